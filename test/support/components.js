@@ -1,0 +1,61 @@
+// The programs outside npm that tests and benchmarks use. `.ci/install` installs them.
+import { accessSync, constants } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+
+const TOOLS = process.env.LANEWISE_TOOLS || join(homedir(), '.cache', 'lanewise-tools');
+
+/**
+ * `programs` are tried in order: a bare name on PATH, an absolute path as it stands.
+ * `from` names the package that provides the component.
+ */
+const COMPONENTS = {
+  'aarch64-linux-gnu-gcc': { programs: ['aarch64-linux-gnu-gcc'], from: "Debian's gcc-aarch64-linux-gnu" },
+  chromium: { programs: ['chromium', 'chromium-browser'], from: "Debian's chromium" },
+  clang: { programs: ['clang-19', 'clang'], from: "Debian's clang-19" },
+  'g++': { programs: ['g++'], from: "Debian's g++" },
+  gcc: { programs: ['gcc'], from: "Debian's gcc" },
+  git: { programs: ['git'], from: "Debian's git" },
+  ispc: { programs: ['ispc', join(TOOLS, 'ispc/bin/ispc')], from: "conda-forge's ispc" },
+  mpicc: { programs: ['mpicc'], from: "Debian's libopenmpi-dev" },
+  mpirun: { programs: ['mpirun'], from: "Debian's openmpi-bin" },
+  node24: { programs: [join(TOOLS, 'node24/bin/node')], from: "conda-forge's nodejs 24" },
+  numba: { programs: [join(TOOLS, 'numba/bin/python')], from: "conda-forge's numba" },
+  'opt-19': { programs: ['opt-19'], from: "Debian's llvm-19" },
+  'qemu-aarch64': { programs: ['qemu-aarch64'], from: "Debian's qemu-user" },
+  'qemu-x86_64': { programs: ['qemu-x86_64'], from: "Debian's qemu-user" },
+  spin: { programs: ['spin'], from: "Debian's spin" },
+};
+
+function isExecutable(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The path of a component, or undefined where it is not installed. */
+export function findComponent(name) {
+  if (!Object.hasOwn(COMPONENTS, name)) throw new Error(`${name} has no row in test/support/components.js`);
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return COMPONENTS[name].programs
+    .flatMap((program) => folders.map((folder) => resolve(folder, program)))
+    .find(isExecutable);
+}
+
+export function describeMissing(name) {
+  return `${name} is not installed (${COMPONENTS[name].from}; see .ci/install)`;
+}
+
+/**
+ * The path of a component that a test needs. `context` is the argument that Vitest passes to the test.
+ * Without the component the test is skipped, or fails under LANEWISE_REQUIRE_COMPONENTS=1.
+ */
+export function requireComponent(context, name) {
+  const path = findComponent(name);
+  if (path) return path;
+  if (process.env.LANEWISE_REQUIRE_COMPONENTS === '1') throw new Error(describeMissing(name));
+  return context.skip(describeMissing(name));
+}
