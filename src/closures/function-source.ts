@@ -1,0 +1,123 @@
+import {
+  type Class,
+  type Expression,
+  type ExpressionStatement,
+  type Function as FunctionNode,
+  type Identifier,
+  type MethodDefinition,
+  type ObjectExpression,
+  type Options,
+  type Program,
+  type Property,
+  parse,
+} from 'acorn';
+import type { ScopeManager } from 'eslint-scope';
+import { KernelError } from '../diagnostics/kernel-error.ts';
+import type { AnyFunction } from '../diagnostics/location.ts';
+import { analyzeScopes, type ScopeNode } from './scope-analysis.ts';
+
+export type AnyClass = abstract new (...args: never[]) => unknown;
+
+/** The syntax of a function or class. Closures with the same text share one. */
+export interface FunctionSource {
+  /** What `fn.toString()` gives. */
+  readonly text: string;
+  /** For a method, getter or setter, the function expression that starts at its parameters. */
+  readonly node: FunctionNode | Class;
+  /** Subtract it from a node's `start` to get an index into `text`. */
+  readonly offset: number;
+  /** Every identifier that refers to something outside, in source order. The function's own name counts as inside. */
+  readonly freeReferences: readonly Identifier[];
+  readonly scopes: ScopeManager;
+}
+
+interface Wrapper {
+  readonly before: string;
+  readonly after: string;
+  unwrap(expression: Expression): FunctionNode | Class;
+}
+
+const MAX_CACHED_SOURCES = 4096;
+const NATIVE_BODY = /\{\s*\[native code\]\s*\}$/;
+
+/** The text was cut out of its script, so allow whatever its surroundings might have allowed. */
+const OPTIONS: Options = {
+  ecmaVersion: 'latest',
+  sourceType: 'commonjs',
+  ranges: true,
+  allowImportExportEverywhere: true,
+  allowSuperOutsideMethod: true,
+  checkPrivateFields: false,
+};
+
+/** What makes the text a program: as an expression, as an object's method, or as a class's `#private` method. */
+const WRAPPERS: readonly Wrapper[] = [
+  { before: '(', after: ')', unwrap: (node) => node as FunctionNode | Class },
+  {
+    before: '({',
+    after: '})',
+    unwrap: (node) => ((node as ObjectExpression).properties[0] as Property).value as FunctionNode,
+  },
+  { before: '(class{', after: '})', unwrap: (node) => ((node as Class).body.body[0] as MethodDefinition).value },
+];
+
+const sources = new Map<string, FunctionSource>();
+
+/** The text of a function, whatever its own `toString` says. */
+export function functionText(fn: AnyFunction | AnyClass): string {
+  return Function.prototype.toString.call(fn);
+}
+
+export function parseFunction(fn: AnyFunction | AnyClass): FunctionSource {
+  const text = functionText(fn);
+  let source = sources.get(text);
+  if (!source) {
+    if (NATIVE_BODY.test(text)) throw missingSource(fn);
+    source = parseText(text);
+    if (sources.size >= MAX_CACHED_SOURCES) sources.delete(sources.keys().next().value!);
+    sources.set(text, source);
+  }
+  return source;
+}
+
+function missingSource({ name }: AnyFunction | AnyClass): KernelError {
+  if (name.startsWith('bound ')) {
+    return new KernelError(`The function '${name}' was made by bind(), which hides its source`, {
+      hint: 'Call the original from an arrow function instead.',
+    });
+  }
+  return new KernelError(
+    `The function '${name || 'anonymous'}' is built in or a proxy, so it has no source to compile`,
+    {
+      hint: 'Use a function that is written in JavaScript.',
+    },
+  );
+}
+
+function parseText(text: string): FunctionSource {
+  let furthest: (SyntaxError & { pos: number }) | undefined;
+  for (const { before, after, unwrap } of WRAPPERS) {
+    let program: Program;
+    try {
+      program = parse(before + text + after, OPTIONS);
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      const failure = error as SyntaxError & { pos: number };
+      if (!furthest || failure.pos > furthest.pos) furthest = failure;
+      continue;
+    }
+    const node = unwrap((program.body[0] as ExpressionStatement).expression);
+    const scopes = analyzeScopes(program, 'script');
+    const freeReferences = new Set(
+      scopes.acquireAll(node as ScopeNode)![0]!.through.map(({ identifier }) => identifier as Identifier),
+    );
+    return {
+      text,
+      node,
+      offset: before.length,
+      freeReferences: [...freeReferences].sort((a, b) => a.start - b.start),
+      scopes,
+    };
+  }
+  throw new KernelError(`Cannot parse the function that starts with '${text.slice(0, 40)}': ${furthest?.message}`);
+}
