@@ -1,0 +1,66 @@
+import type { AnyFunction, Site, SourceLocation } from '../diagnostics/location.ts';
+import { pathOrUrl, readText, scriptsWhere, textOf, withScripts } from './loaded-scripts.ts';
+import { NoInspectorError } from './no-inspector-error.ts';
+import type { Position } from './positions.ts';
+import { type GeneratedCode, originalLocation } from './source-maps.ts';
+
+/** Enough to get past built-in callers, as in `functions.map(kernel)`. */
+const FRAMES_TO_SEARCH = 3;
+const UNKNOWN_LOCATION: SourceLocation = { file: '<unknown>', line: 1, column: 1 };
+
+const sites = new Map<string, Site>();
+
+/** The place that called `above`, which must be running now. The same place and name always give the same object. */
+export function callerSite(name: string, above: AnyFunction = callerSite): Site {
+  const frame = captureFrames(above).find((candidate) => candidate.getFileName());
+  const url = frame?.getScriptNameOrSourceURL();
+  const position: Position = [(frame?.getLineNumber() ?? 1) - 1, (frame?.getColumnNumber() ?? 1) - 1];
+  const key = `${url}:${position}:${name}`;
+  let site = sites.get(key);
+  if (!site) {
+    site = lazySite(name, url ?? undefined, position);
+    sites.set(key, site);
+  }
+  return site;
+}
+
+/** Its own function, so that a site does not hold on to the frames and their receivers. */
+function lazySite(name: string, url: string | undefined, position: Position): Site {
+  let location: SourceLocation | undefined;
+  return {
+    name,
+    location() {
+      location ??= url ? originalLocation(generatedCode(pathOrUrl(url)), position) : UNKNOWN_LOCATION;
+      return location;
+    },
+  };
+}
+
+function captureFrames(above: AnyFunction): NodeJS.CallSite[] {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  // Reflect.set does not throw under --frozen-intrinsics. The stack is then a string, and the place stays unknown.
+  Reflect.set(Error, 'prepareStackTrace', (_: Error, frames: NodeJS.CallSite[]) => frames);
+  Reflect.set(Error, 'stackTraceLimit', FRAMES_TO_SEARCH);
+  try {
+    const holder: { stack?: NodeJS.CallSite[] | string } = {};
+    Error.captureStackTrace(holder, above);
+    return Array.isArray(holder.stack) ? holder.stack : [];
+  } finally {
+    Reflect.set(Error, 'prepareStackTrace', prepareStackTrace);
+    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
+  }
+}
+
+function generatedCode(file: string): GeneratedCode {
+  try {
+    const loaded = withScripts(() => {
+      const script = scriptsWhere((candidate) => candidate === file).at(-1);
+      return script && { file, text: textOf(script), sourceMapURL: script.sourceMapURL };
+    });
+    if (loaded) return loaded;
+  } catch (error) {
+    if (!(error instanceof NoInspectorError)) throw error;
+  }
+  const text = readText(file);
+  return { file, text, sourceMapURL: text?.match(/\/\/# sourceMappingURL=(\S+)\s*$/)?.[1] };
+}

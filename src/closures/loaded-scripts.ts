@@ -1,0 +1,99 @@
+/**
+ * The scripts that this thread has loaded, as V8 compiled them: after any loader or transform.
+ *
+ * Only the debugger lists them. Enabling it hashes every script, and every `await` is slow while it is on. So the list
+ * is kept, texts come from the disk when their hashes match, and the debugger is off when `withScripts` returns.
+ */
+import { readFileSync } from 'node:fs';
+import type { Debugger } from 'node:inspector';
+import { fileURLToPath } from 'node:url';
+import { sha256 } from '../native/content-name.ts';
+import { collectEvents, post } from './inspector.ts';
+
+export interface Script extends Debugger.ScriptParsedEventDataType {
+  /** The name that Node gave it, which a `sourceURL` comment does not change. Empty for `eval` and `new Function`. */
+  readonly embedderName?: string;
+}
+
+let scripts = new Map<string, Script>();
+let debuggerEnabled = false;
+let depth = 0;
+const texts = new Map<string, string>();
+
+/** Runs `work`, which may use the other functions here. They share one spell of the debugger at most. */
+export function withScripts<T>(work: () => T): T {
+  depth++;
+  try {
+    return work();
+  } finally {
+    if (--depth === 0) {
+      texts.clear();
+      if (debuggerEnabled) post('Debugger.disable');
+      debuggerEnabled = false;
+    }
+  }
+}
+
+function enableDebugger(): void {
+  if (debuggerEnabled) return;
+  debuggerEnabled = true;
+  const listed = collectEvents<Script>('Debugger.scriptParsed', () => post('Debugger.enable'));
+  scripts = new Map(listed.map((script) => [script.scriptId, script]));
+}
+
+export function scriptById(id: string): Script | undefined {
+  if (!scripts.has(id)) enableDebugger();
+  return scripts.get(id);
+}
+
+/** The scripts whose file `matches` accepts, oldest first. */
+export function scriptsWhere(matches: (file: string) => boolean): Script[] {
+  const search = (): Script[] => [...scripts.values()].filter((script) => matches(fileOf(script)));
+  const known = search();
+  if (known.length > 0) return known;
+  enableDebugger();
+  return search();
+}
+
+const files = new WeakMap<Script, string>();
+
+/** The script's path, or its URL or name if it is no file. */
+export function fileOf(script: Script): string {
+  let file = files.get(script);
+  if (file === undefined) {
+    file = pathOrUrl(script.url);
+    files.set(script, file);
+  }
+  return file;
+}
+
+export function pathOrUrl(url: string): string {
+  try {
+    return url.startsWith('file:') ? fileURLToPath(url) : url;
+  } catch {
+    return url;
+  }
+}
+
+export function textOf(script: Script): string {
+  let text = texts.get(script.scriptId);
+  if (text === undefined) {
+    text = readText(fileOf(script));
+    if (text === undefined || sha256(text) !== script.hash) {
+      enableDebugger();
+      const { scriptId } = script;
+      text = post<Debugger.GetScriptSourceReturnType>('Debugger.getScriptSource', { scriptId }).scriptSource;
+    }
+    texts.set(script.scriptId, text);
+  }
+  return text;
+}
+
+/** A file's text without its byte order mark. Undefined if it cannot be read. */
+export function readText(path: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,94 @@
+/** Whether a captured variable can change, from the summaries of its script and of the modules that it imports. */
+import { writeFileSync } from 'node:fs';
+import type { Debugger } from 'node:inspector';
+import { cacheKey, findEntry, storeEntry } from '../native/cache.ts';
+import type { ScopeSnapshot } from './hidden-state.ts';
+import { importTargets } from './import-targets.ts';
+import { type Script, scriptById, textOf } from './loaded-scripts.ts';
+import { comparePositions, positionInText } from './positions.ts';
+import type { Stability } from './reassignments.ts';
+import { COMMONJS_PARAMETERS, type Imported, type ScriptSummary, summarizeScript } from './script-summary.ts';
+
+/** A shorter script is parsed in a few milliseconds, which is not worth an entry in the disk cache. */
+const MIN_STORED_LENGTH = 8192;
+/** Raise it when the analysis changes. */
+const SUMMARY_FORMAT = 'script summary 1';
+const MAX_KEPT_SUMMARIES = 512;
+/** Lanewise reassigns none of its exports. */
+const OWN_PACKAGE = /^lanewise(?:\/|$)/;
+
+const summaries = new Map<string, ScriptSummary | undefined>();
+
+/** For the variable `name`, which the function at `location` finds in `scope`. Call it inside `withScripts`. */
+export function stabilityOf(name: string, scope: ScopeSnapshot, location: Debugger.Location): Stability {
+  const script = scriptById(location.scriptId);
+  const summary = script && summaryOf(script);
+  if (!summary) return 'mutable';
+
+  const position = positionInText([location.lineNumber, location.columnNumber ?? 0], script);
+  const variable = summary.variables.findLast(
+    (candidate) =>
+      candidate.name === name &&
+      comparePositions(candidate.start, position) < 0 &&
+      comparePositions(position, candidate.end) < 0,
+  );
+  const ownsTopLevel = Boolean(script.embedderName) && scope.description !== 'Script';
+  if (!variable) {
+    const isParameter = ownsTopLevel && COMMONJS_PARAMETERS.includes(name);
+    return isParameter && summary.unassignedOuterNames.includes(name) ? 'fixed' : 'mutable';
+  }
+  if (variable.topLevel && !ownsTopLevel) return 'mutable';
+  return follow(script, variable.stability, new Set()) ?? 'mutable';
+}
+
+/** Follows imports to their declarations. Undefined when no module on the way exports the name. */
+function follow(script: Script, source: Stability | Imported, visited: Set<string>): Stability | undefined {
+  if (typeof source === 'string') return source;
+  if (OWN_PACKAGE.test(source.from)) return 'once';
+  const targets = importTargets(script, source.from);
+  if (targets.length === 0) return 'mutable';
+  return leastStable(targets.map((target) => stabilityOfExport(target, source.name, visited)));
+}
+
+function stabilityOfExport(script: Script, name: string, visited: Set<string>): Stability | undefined {
+  // Node copies the exports of a CommonJS module once, when it has run.
+  if (!script.isModule) return 'once';
+  const key = `${script.scriptId} ${name}`;
+  if (visited.has(key)) return undefined;
+  visited.add(key);
+
+  const summary = summaryOf(script);
+  if (!summary) return 'mutable';
+  const own = summary.exports.find(([exported]) => exported === name);
+  if (own) return follow(script, own[1], visited);
+  if (name === 'default') return undefined;
+  return leastStable(summary.exportsAllOf.map((from) => follow(script, { from, name }, visited)));
+}
+
+function leastStable(stabilities: readonly (Stability | undefined)[]): Stability | undefined {
+  return (['mutable', 'once', 'fixed'] as const).find((stability) => stabilities.includes(stability));
+}
+
+function summaryOf(script: Script): ScriptSummary | undefined {
+  // V8 gives no hash for the scripts of other origins.
+  const key = cacheKey(SUMMARY_FORMAT, script.hash || textOf(script), String(script.isModule));
+  if (!summaries.has(key)) {
+    if (summaries.size >= MAX_KEPT_SUMMARIES) summaries.delete(summaries.keys().next().value!);
+    summaries.set(key, loadSummary(script, key));
+  }
+  return summaries.get(key);
+}
+
+function loadSummary(script: Script, key: string): ScriptSummary | undefined {
+  const isLong = (script.length ?? 0) >= MIN_STORED_LENGTH;
+  const stored = isLong && findEntry(key);
+  if (stored) return JSON.parse(stored.bytes.toString());
+
+  const summary = summarizeScript(textOf(script), script.isModule ?? false);
+  try {
+    if (isLong && summary) storeEntry(key, 'json', (path) => writeFileSync(path, JSON.stringify(summary)));
+  } catch {
+    // Without a cache, the next process parses the script again.
+  }
+  return summary;
+}
