@@ -5,6 +5,7 @@
  * that any condition or usual extension could give, and keeps those that are loaded. Callers must allow for each one.
  */
 import { existsSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { fileOf, pathOrUrl, readText, type Script, scriptsWhere } from './loaded-scripts.ts';
@@ -20,12 +21,22 @@ interface Manifest {
 
 const EXTENSION = /\.(?:[cm]?[jt]s|[jt]sx)$/;
 
-/** Empty when the import cannot be followed. */
-export function importTargets(importer: Script, specifier: string): Script[] {
+export interface ImportTargets {
+  readonly modules: readonly Script[];
+  /** Whether it may be a CommonJS module or a JSON file. */
+  readonly copied: boolean;
+}
+
+/** Gives no target at all when the import cannot be followed. */
+export function importTargets(importer: Script, specifier: string): ImportTargets {
   // `node --eval` has no file, and resolves from the working directory.
   const file = isAbsolute(fileOf(importer)) ? fileOf(importer) : join(process.cwd(), 'eval');
   const stems = new Set(candidateFiles(file, specifier).flatMap(stemsOf));
-  return stems.size === 0 ? [] : scriptsWhere((loaded) => stems.has(loaded.replace(EXTENSION, '')));
+  const isCandidate = (loaded: string): boolean => stems.has(loaded.replace(EXTENSION, ''));
+  // V8 forgets a CommonJS script when none of its functions is left, but Node does not.
+  const copied = Object.keys(createRequire(file).cache).some(isCandidate);
+  const scripts = stems.size === 0 ? [] : scriptsWhere(isCandidate);
+  return { modules: scripts.filter(({ isModule }) => isModule), copied };
 }
 
 /** TypeScript loaders take `./a.js` and `./a` to mean `./a.ts` or `./a/index.ts`. */

@@ -45,14 +45,14 @@ export function stabilityOf(name: string, scope: ScopeSnapshot, location: Debugg
 function follow(script: Script, source: Stability | Imported, visited: Set<string>): Stability | undefined {
   if (typeof source === 'string') return source;
   if (OWN_PACKAGE.test(source.from)) return 'once';
-  const targets = importTargets(script, source.from);
-  if (targets.length === 0) return 'mutable';
-  return leastStable(targets.map((target) => stabilityOfExport(target, source.name, visited)));
+  const { modules, copied } = importTargets(script, source.from);
+  // Node copies the exports of a CommonJS module once, when it has run.
+  if (modules.length === 0) return copied ? 'once' : 'mutable';
+  const stabilities = modules.map((target) => stabilityOfExport(target, source.name, visited));
+  return leastStable(copied ? [...stabilities, 'once'] : stabilities);
 }
 
 function stabilityOfExport(script: Script, name: string, visited: Set<string>): Stability | undefined {
-  // Node copies the exports of a CommonJS module once, when it has run.
-  if (!script.isModule) return 'once';
   const key = `${script.scriptId} ${name}`;
   if (visited.has(key)) return undefined;
   visited.add(key);

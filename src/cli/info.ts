@@ -1,0 +1,54 @@
+import { findCompiler } from '../native/compiler.ts';
+import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
+import { VERSION } from '../native/version.ts';
+import { availableCores } from '../runtime/platform/cores.ts';
+import { describeFolders, foldersInUse } from './cache.ts';
+import type { Command } from './command.ts';
+import { columns, type Row } from './format.ts';
+
+const VARIABLES = ['LANEWISE_TARGET', 'LANEWISE_THREADS', 'LANEWISE_CACHE', 'LANEWISE_CC'];
+
+export const info: Command = {
+  summary: 'Show the CPU targets, threads, C compiler and cache of this machine',
+  maxOperands: 0,
+  options: { json: { type: 'boolean', description: 'Print JSON' } },
+  run({ options }) {
+    const report = survey();
+    console.log(options.json ? JSON.stringify(report, null, 2) : columns(rowsOf(report)));
+  },
+};
+
+function survey() {
+  const { compiler, reason } = findCompiler();
+  return {
+    version: VERSION,
+    node: process.versions.node,
+    platform: `${process.platform}-${process.arch}`,
+    nativeTargets: nativeTargets(),
+    threads: availableCores(),
+    compiler: compiler ? { family: compiler.family, version: compiler.version, path: compiler.path } : null,
+    compilerProblem: reason ?? null,
+    cache: foldersInUse(),
+    environment: Object.fromEntries(
+      VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
+    ),
+  };
+}
+
+function rowsOf(report: ReturnType<typeof survey>): Row[] {
+  const { compiler, compilerProblem } = report;
+  const cure = nativeObstacle() ? '' : '\nFor native speed, install GCC or Clang, or point LANEWISE_CC at one.';
+  const environment = Object.entries(report.environment).map(([name, value]) => `${name}=${value}`);
+  return [
+    ['Lanewise', report.version],
+    ['Node', `${report.node} on ${report.platform}`],
+    ['CPU targets', report.nativeTargets.join(', ') || 'none that is native'],
+    ['Threads', String(report.threads)],
+    [
+      'C compiler',
+      compiler ? `${compiler.family} ${compiler.version} (${compiler.path})` : `none: ${compilerProblem}${cure}`,
+    ],
+    ['Cache', describeFolders(report.cache)],
+    ['Environment', environment.join('\n') || 'nothing set'],
+  ];
+}
