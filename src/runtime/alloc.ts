@@ -1,0 +1,42 @@
+import { addressOf } from './platform/index.ts';
+import { weighDown } from './shared-memory.ts';
+import { show } from './show.ts';
+import { TYPED_ARRAY_TYPES, type TypedArrayType, viewOf } from './typed-arrays.ts';
+
+const ALIGNMENT = 64;
+
+/**
+ * A typed array of zeros in shared memory, aligned to 64 bytes. Tasks, teams and asynchronous calls use it in place,
+ * where they would copy an ordinary array. Its `byteOffset` may not be 0.
+ */
+export function alloc<Type extends TypedArrayType>(Type: Type, length: number): Type['prototype'] {
+  if (!TYPED_ARRAY_TYPES.includes(Type)) {
+    throw new TypeError(`alloc needs a typed array's constructor, such as Float64Array, but got ${show(Type)}.`);
+  }
+  if (!Number.isSafeInteger(length) || length < 0) {
+    const Problem = typeof length === 'number' ? RangeError : TypeError;
+    throw new Problem(`The length for alloc must be an integer of 0 or more, but is ${show(length)}.`);
+  }
+  const bytes = length * Type.BYTES_PER_ELEMENT;
+  try {
+    const buffer = new SharedArrayBuffer(bytes + ALIGNMENT);
+    weighDown(buffer, bytes);
+    return viewOf(Type, buffer, paddingBefore(buffer), length);
+  } catch (cause) {
+    throw new RangeError(`alloc cannot get ${bytes} bytes for a ${Type.name} of length ${length}.`, { cause });
+  }
+}
+
+/** Whether all threads can use a view in place, as they can one from `alloc` and its subarrays. */
+export function isAllocated(view: ArrayBufferView): boolean {
+  return view.buffer instanceof SharedArrayBuffer;
+}
+
+function paddingBefore(buffer: SharedArrayBuffer): number {
+  try {
+    return (ALIGNMENT - (addressOf(new Uint8Array(buffer, 0, 1)) % ALIGNMENT)) % ALIGNMENT;
+  } catch {
+    // Where addons are forbidden no address can be had, and no native code runs that would gain from it.
+    return 0;
+  }
+}

@@ -1,0 +1,134 @@
+import type { Site } from '../../diagnostics/location.ts';
+import type { LoopEntry } from '../loop-abi.ts';
+import { nextTurn } from '../platform/index.ts';
+import { ownPool } from '../pool/current.ts';
+import type { Errand } from '../pool/inbox.ts';
+import type { PoolOwner } from '../pool/owner.ts';
+import { Outcome, RecordKind } from '../pool/records.ts';
+import { currentSettings } from '../settings.ts';
+import { loopLost } from './fork.ts';
+import { type LoopFault, type LoopJob, type PortableCode, toPortable } from './job.ts';
+import { Launch, seatsFor } from './launch.ts';
+import { Seat, SeatRecordWord } from './seat.ts';
+
+export interface AsyncLoopOptions {
+  /** Stops the loop. The promise then rejects with the signal's reason, once no thread is inside the loop. */
+  signal?: AbortSignal | undefined;
+  /** Hears the share of the units that is done, which never falls, and is 1 at the end. */
+  onProgress?: ((share: number) => void) | undefined;
+}
+
+const PROGRESS_MILLIS = 20;
+/** How long a loop may hold the event loop where no worker can run it. */
+const TURN_MILLIS = 2;
+const MAX_SPARE_LAUNCHES = 64;
+
+const spareLaunches: Launch[] = [];
+
+/**
+ * Runs a loop on workers alone, so that even `threads: 1` takes one. The job is read before this returns; the memory
+ * that its block points to must stay in place until the promise settles.
+ */
+export async function runLoopAsync(job: LoopJob, options: AsyncLoopOptions = {}): Promise<LoopFault | undefined> {
+  const { signal, onProgress } = options;
+  const { units, history } = job;
+  const blockLength = job.block.f64.length;
+  signal?.throwIfAborted();
+  if (units > 0) {
+    const run = new AsyncRun(job);
+    const abort = (): void => run.fail(signal?.reason);
+    const ticker = onProgress && setInterval(progressReporter(run, units, onProgress), PROGRESS_MILLIS);
+    signal?.addEventListener('abort', abort);
+    try {
+      await run.finished;
+      history.record(run.launch.unitsDone, run.launch.workNanos);
+      const fault = run.launch.earliestFault(blockLength);
+      if (fault) return fault;
+    } finally {
+      clearInterval(ticker);
+      signal?.removeEventListener('abort', abort);
+      if (spareLaunches.length < MAX_SPARE_LAUNCHES) spareLaunches.push(run.launch);
+    }
+  }
+  onProgress?.(1);
+  return undefined;
+}
+
+function progressReporter(run: AsyncRun, units: number, onProgress: (share: number) => void): () => void {
+  let reported = 0;
+  return () => {
+    const share = run.launch.unitsDone / units;
+    if (share <= reported || share >= 1) return;
+    reported = share;
+    try {
+      onProgress(share);
+    } catch (error) {
+      run.fail(error);
+    }
+  };
+}
+
+/** A launch all of whose seats are errands. */
+class AsyncRun {
+  readonly launch: Launch;
+  /** Settles when no thread is inside the loop any more. */
+  readonly finished: Promise<void>;
+  readonly #owner: PoolOwner = ownPool('An asynchronous kernel call');
+  readonly #errands: Errand[] = [];
+  #failure: { error: unknown } | undefined;
+
+  constructor(job: LoopJob) {
+    const seats = seatsFor(job, 0);
+    this.launch = Launch.sized(job, seats, spareLaunches.pop());
+    this.launch.prepare(job, 0, seats, job.history.nanosPerUnit);
+    this.finished = this.#run(toPortable(job.code), job.code.entry, job.site);
+  }
+
+  fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.launch.stop();
+    for (const errand of this.#errands) this.#owner.inbox.withdraw(errand);
+  }
+
+  async #run(code: PortableCode, entry: LoopEntry, site: Site): Promise<void> {
+    const { launch } = this;
+    const { leases, inbox } = this.#owner;
+    const launchLease = leases.hold(launch.buffer, launch.buffer.byteLength);
+    const codeLease = leases.hold(code, 0);
+    const seats = Array.from({ length: launch.seats }, async (_, seat) => {
+      const outcome = await this.#invite(seat, launchLease.id, codeLease.id);
+      if (outcome === Outcome.lost) this.fail(loopLost(site));
+      if (outcome === Outcome.declined) await runBetweenEvents(new Seat(launch, seat, entry));
+    });
+    inbox.submit(this.#errands, currentSettings().threads);
+    await Promise.all(seats);
+    leases.release(launchLease);
+    leases.release(codeLease);
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  #invite(seat: number, subject: number, code: number): Promise<Outcome> {
+    const { words } = this.#owner;
+    return new Promise((settle) => {
+      this.#errands.push({
+        kind: RecordKind.seat,
+        subject,
+        threads: this.launch.seats,
+        fill(record) {
+          words[record + SeatRecordWord.code] = code;
+          words[record + SeatRecordWord.seat] = seat;
+        },
+        settle,
+      });
+    });
+  }
+}
+
+async function runBetweenEvents(seat: Seat): Promise<void> {
+  for (let more = true; more; ) {
+    await nextTurn();
+    const deadline = performance.now() + TURN_MILLIS;
+    do more = seat.runSlice();
+    while (more && performance.now() < deadline);
+  }
+}

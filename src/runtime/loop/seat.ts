@@ -1,0 +1,114 @@
+import { type LoopEntry, LoopStatus } from '../loop-abi.ts';
+import { Outcome, RecordKind, RecordWord, type WorkRecord } from '../pool/records.ts';
+import { defineRecordKind, type PoolThread } from '../pool/thread.ts';
+import { CLAIM_BY_SCHEDULE, type Claimant, highOf, lowOf, NO_CLAIM } from './claims.ts';
+import { entryOf, type PortableCode } from './job.ts';
+import { Launch } from './launch.ts';
+import { type PollListener, polling } from './poll.ts';
+import { nowNanos, workNanos } from './timing.ts';
+
+/** The body of a record that invites a thread to a seat. Its subject is the launch's buffer. */
+export const SeatRecordWord = { code: RecordWord.body, seat: RecordWord.body + 1 } as const;
+
+/** A claim should outweigh the cost of making it, yet leave nobody waiting long at the end. */
+const SHORTEST_CLAIM_NANOS = 4000;
+const LONGEST_CLAIM_NANOS = 100_000;
+/** No claim takes more than this part of a seat's even share, in case the cost is all in one place. */
+const CLAIMS_PER_SHARE = 8;
+/** A longer claim is run in slices, between which the thread can be stopped. */
+const LONGEST_SLICE_NANOS = 1_000_000;
+
+/** One thread's part in a launch: it claims pieces and runs them until none is left. */
+export class Seat implements Claimant, PollListener {
+  readonly launch: Launch;
+  readonly index: number;
+  claims = 0;
+  readonly #entry: LoopEntry;
+  readonly #blockAddress: number;
+  readonly #claim: (seat: Claimant) => number;
+  /** What the latest slice cost. */
+  #nanosPerUnit: number;
+  #clock = nowNanos();
+  /** The first piece of the current claim, and the units that remain of it. */
+  #piece = 0;
+  #next = 0;
+  #end = 0;
+
+  constructor(launch: Launch, index: number, entry: LoopEntry) {
+    this.launch = launch;
+    this.index = index;
+    this.#entry = entry;
+    this.#blockAddress = launch.occupy(index);
+    this.#claim = CLAIM_BY_SCHEDULE[launch.schedule];
+    this.#nanosPerUnit = launch.nanosPerUnit;
+  }
+
+  run(): void {
+    while (this.runSlice());
+  }
+
+  /** Returns false when the seat has no more to do. */
+  runSlice(): boolean {
+    const { launch } = this;
+    if ((this.#next === this.#end || !launch.isWanted(this.#piece)) && !this.#claimMore()) return false;
+    const start = this.#next;
+    const end = Math.min(this.#end, start + Math.ceil(LONGEST_SLICE_NANOS / this.#nanosPerUnit));
+    polling.listener = this;
+    const status = this.#entry(this.#blockAddress, start, end);
+    polling.listener = undefined;
+
+    const now = nowNanos();
+    if (status === LoopStatus.done) {
+      const nanos = workNanos(this.#clock, now);
+      launch.reportWork(this.index, end - start, nanos);
+      // The clock may be coarse, so trust a fall in cost only by steps.
+      this.#nanosPerUnit = Math.max(nanos / (end - start), this.#nanosPerUnit / 16);
+      this.#next = end;
+    } else {
+      if (status === LoopStatus.fault) launch.reportFault(this.index, this.#piece);
+      this.#next = this.#end;
+    }
+    this.#clock = now;
+    return true;
+  }
+
+  onPoll(): boolean {
+    return this.launch.isWanted(this.#piece);
+  }
+
+  appetite(available: number): number {
+    const { launch } = this;
+    const pieceNanos = launch.pieceUnits * Math.max(this.#nanosPerUnit, launch.nanosPerUnit);
+    const fair = Math.min(available / 2, launch.pieces / (launch.seats * CLAIMS_PER_SHARE));
+    const wanted = Math.min(Math.max(fair, SHORTEST_CLAIM_NANOS / pieceNanos), LONGEST_CLAIM_NANOS / pieceNanos);
+    return Math.min(Math.ceil(wanted), available);
+  }
+
+  #claimMore(): boolean {
+    for (;;) {
+      const claim = this.#claim(this);
+      if (claim === NO_CLAIM) return false;
+      this.claims++;
+      this.#piece = lowOf(claim);
+      this.#next = this.launch.firstUnitOf(this.#piece);
+      this.#end = this.launch.firstUnitOf(highOf(claim));
+      if (this.#next < this.#end && this.launch.isWanted(this.#piece)) return true;
+    }
+  }
+}
+
+defineRecordKind(RecordKind.seat, (thread: PoolThread, record: WorkRecord): Outcome => {
+  const { words, leases } = thread;
+  const buffer = leases.find<SharedArrayBuffer>(words[record + RecordWord.subject]!)?.value;
+  const code = leases.find<PortableCode>(words[record + SeatRecordWord.code]!)?.value;
+  if (!buffer || !code) return Outcome.declined;
+  let seat: Seat;
+  try {
+    seat = new Seat(Launch.over(buffer), words[record + SeatRecordWord.seat]!, entryOf(code));
+  } catch {
+    // The caller has the code loaded, and can finish without this thread.
+    return Outcome.declined;
+  }
+  seat.run();
+  return Outcome.done;
+});

@@ -1,0 +1,22 @@
+/** Runs compiled loops on the calling thread and the pool. README.md explains how. */
+import type { LoopFault, LoopJob } from './loop/job.ts';
+import { polling } from './loop/poll.ts';
+import { runWatched } from './loop/watched-run.ts';
+import { LoopStatus } from './loop-abi.ts';
+
+export { type AsyncLoopOptions, runLoopAsync } from './loop/async-run.ts';
+export { LoopHistory } from './loop/history.ts';
+export { LoopBlock, type LoopCode, type LoopFault, type LoopJob } from './loop/job.ts';
+
+/** Runs every unit of a job, or at least all those before the fault that it returns. */
+export function runLoop(job: LoopJob): LoopFault | undefined {
+  const { units, history, block } = job;
+  if (!(units > 0)) return undefined;
+  if (!history.admitsUnwatched(units)) return runWatched(job);
+
+  const polls = polling.count;
+  const status = job.code.entry(block.address, 0, units);
+  // Only a long inner loop polls, so this call was not short after all.
+  if (polling.count !== polls) history.distrust();
+  return status === LoopStatus.done ? undefined : { block: block.f64 };
+}

@@ -1,0 +1,112 @@
+import { type Channel, inBackground, openBroadcast, startWorker, type WorkerHandle } from '../platform/index.ts';
+import { bury, lifeOf } from './deaths.ts';
+import { Inbox } from './inbox.ts';
+import { ARENA_BYTES, Life, OWNER, PoolWord, SlotWord, slotBase } from './layout.ts';
+import { type LeaseMessage, Leases } from './leases.ts';
+import type { WorkRecord } from './records.ts';
+import { PoolThread } from './thread.ts';
+
+/** What a worker starts from. */
+export interface WorkerData {
+  readonly arena: SharedArrayBuffer;
+  readonly broadcastName: string;
+  readonly slot: number;
+  /** Whether a dead worker had the slot before. */
+  readonly inherited: boolean;
+}
+
+const SWEEP_DELAY_MILLIS = 1000;
+
+/** The thread that made a pool. It starts and replaces the workers, and receives the results of asynchronous calls. */
+export class PoolOwner extends PoolThread {
+  readonly inbox: Inbox = new Inbox(this);
+  /** Why no more workers can start, once one has failed to. */
+  startFailure: Error | undefined;
+  readonly #broadcastName: string;
+  readonly #channels: Channel[];
+  /** By slot. */
+  readonly #workers: (WorkerHandle | undefined)[] = [undefined];
+  /** The slots below this had a thread when `#knownDeaths` workers had died. */
+  #staffed = 1;
+  #knownDeaths = 0;
+  #sweepIsDue = false;
+
+  constructor() {
+    const words = new Int32Array(new SharedArrayBuffer(ARENA_BYTES));
+    const channels: Channel[] = [];
+    const send = (message: LeaseMessage): void => this.#sendToWorkers(message);
+    super(words, OWNER, new Leases(words, { send, channels, missesLatecomers: false }), false);
+    this.#channels = channels;
+    this.#broadcastName = `lanewise:${Math.random()}:${Math.random()}`;
+    words[PoolWord.slotsInUse] = 1;
+  }
+
+  /** Starts workers and returns at once: nothing waits for a worker to be ready. */
+  override recruit(threads: number): void {
+    if (threads > this.#staffed || this.words[PoolWord.deaths] !== this.#knownDeaths) this.#staff(threads);
+  }
+
+  /** Whether any worker in a slot below `reach` is running or about to. */
+  hasWorkers(reach: number): boolean {
+    return this.#workers.some((worker, slot) => worker && slot < reach && lifeOf(this.words, slot) !== Life.dead);
+  }
+
+  #staff(threads: number): void {
+    this.#knownDeaths = Atomics.load(this.words, PoolWord.deaths);
+    this.#staffed = threads;
+    for (let slot = 1; slot < threads && !this.startFailure; slot++) {
+      const life = lifeOf(this.words, slot);
+      if (life === Life.absent || life === Life.dead) this.#start(slot, life === Life.dead);
+    }
+  }
+
+  #start(slot: number, inherited: boolean): void {
+    const { words } = this;
+    const data: WorkerData = {
+      arena: words.buffer as SharedArrayBuffer,
+      broadcastName: this.#broadcastName,
+      slot,
+      inherited,
+    };
+    Atomics.store(words, slotBase(slot) + SlotWord.life, Life.starting);
+    if (slot >= words[PoolWord.slotsInUse]!) Atomics.store(words, PoolWord.slotsInUse, slot + 1);
+    try {
+      this.#channels[0] ??= openBroadcast(this.#broadcastName, (message) => {
+        this.leases.accept(message as LeaseMessage);
+        this.#sweepSoon();
+      });
+      const worker = startWorker(data, {
+        onMessage: (record) => this.inbox.collect(record as WorkRecord),
+        onExit: (cause) => {
+          if (this.#workers[slot] === worker) this.#mourn(slot, cause);
+        },
+      });
+      this.#workers[slot] = worker;
+      for (const message of this.leases.all()) worker.post(message);
+    } catch (cause) {
+      this.startFailure = cause as Error;
+      bury(words, slot);
+    }
+  }
+
+  #mourn(slot: number, cause: Error | undefined): void {
+    if (lifeOf(this.words, slot) === Life.starting) this.startFailure = cause ?? new Error('it exited at once');
+    this.#workers[slot] = undefined;
+    bury(this.words, slot);
+    this.inbox.checkOnWorkers();
+  }
+
+  #sendToWorkers(message: LeaseMessage): void {
+    for (const worker of this.#workers) worker?.post(message);
+    this.#sweepSoon();
+  }
+
+  #sweepSoon(): void {
+    if (this.#sweepIsDue) return;
+    this.#sweepIsDue = true;
+    inBackground(() => {
+      this.#sweepIsDue = false;
+      if (this.leases.sweep()) this.#sweepSoon();
+    }, SWEEP_DELAY_MILLIS);
+  }
+}

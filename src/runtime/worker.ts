@@ -1,0 +1,91 @@
+/** The life of a worker: take work while there is any, spin a little, sleep. */
+import './loop/seat.ts';
+import { type Channel, nextTurn, openBroadcast } from './platform/index.ts';
+import { joinPool } from './pool/current.ts';
+import { bury } from './pool/deaths.ts';
+import { Deque } from './pool/deque.ts';
+import { INBOX, PoolWord, SlotWord, slotBase } from './pool/layout.ts';
+import { type LeaseMessage, Leases } from './pool/leases.ts';
+import type { WorkerData } from './pool/owner.ts';
+import { NO_RECORD, QUEUED, RecordWord, runningOn } from './pool/records.ts';
+import { sleep, wakeAll } from './pool/sleep.ts';
+import { PoolThread } from './pool/thread.ts';
+
+/** What the platform's worker entry supplies. */
+export interface WorkerHost {
+  /** The system's id for this thread, above 0. */
+  readonly threadId: number;
+  readonly owner: Channel;
+  onExit(action: () => void): void;
+}
+
+/** A worker lets its event loop run this often, for finalisers, weak references and the collector's idle work. */
+const TURN_MILLIS = 500;
+
+export async function serve(data: WorkerData, host: WorkerHost): Promise<never> {
+  const worker = new PoolWorker(data, host);
+  joinPool(worker);
+  host.onExit(() => bury(worker.words, worker.slot, host.threadId));
+  Atomics.add(worker.words, PoolWord.arrivals, 1);
+  Atomics.store(worker.words, slotBase(worker.slot) + SlotWord.life, host.threadId);
+  wakeAll(worker.words);
+  for (;;) {
+    worker.workFor(TURN_MILLIS);
+    worker.leases.collectMail();
+    worker.leases.sweep();
+    await nextTurn();
+  }
+}
+
+class PoolWorker extends PoolThread {
+  readonly #owner: Channel;
+  readonly #inbox = new Deque(this.words, INBOX);
+  readonly #summons = slotBase(this.slot) + SlotWord.summons;
+  readonly #busy = slotBase(this.slot) + SlotWord.busy;
+
+  constructor({ arena, broadcastName, slot, inherited }: WorkerData, { owner }: WorkerHost) {
+    const words = new Int32Array(arena);
+    const others = openBroadcast(broadcastName, (message) => leases.accept(message as LeaseMessage));
+    const leases: Leases = new Leases(words, { send: others.post, channels: [owner, others], missesLatecomers: true });
+    super(words, slot, leases, inherited);
+    this.#owner = owner;
+  }
+
+  /** Returns between two records once `millis` have passed. */
+  workFor(millis: number): void {
+    const deadline = performance.now() + millis;
+    do {
+      if (this.spinUntil(this.#hasWork)) this.#runSomething();
+      else sleep(this.words, this.slot, true, this.#hasWork, millis);
+    } while (performance.now() < deadline);
+  }
+
+  readonly #hasWork = (): boolean =>
+    this.canSteal() || Atomics.load(this.words, this.#summons) !== NO_RECORD || this.#nextErrand() !== NO_RECORD;
+
+  /** Work that has begun comes before new errands, so that calls finish in order. */
+  #runSomething(): void {
+    Atomics.store(this.words, this.#busy, 1);
+    if (!this.#answerSummons() && !this.stealAndRun()) this.#runErrand();
+    Atomics.store(this.words, this.#busy, 0);
+  }
+
+  #answerSummons(): boolean {
+    const record = Atomics.load(this.words, this.#summons);
+    if (record === NO_RECORD) return false;
+    this.run(record);
+    return true;
+  }
+
+  #nextErrand(): number {
+    return this.slot < Atomics.load(this.words, PoolWord.inboxReach) ? this.#inbox.oldest() : NO_RECORD;
+  }
+
+  #runErrand(): void {
+    const record = this.#nextErrand();
+    if (record === NO_RECORD || !this.#inbox.steal(record)) return;
+    const state = record + RecordWord.state;
+    if (Atomics.compareExchange(this.words, state, QUEUED, runningOn(this.slot)) === QUEUED) this.run(record);
+    this.#owner.post(record);
+  }
+}
