@@ -4,6 +4,7 @@
  * Values come from `[[Scopes]]`, a snapshot that takes a fraction of a millisecond and does not tell `const` from
  * `let`. Only the script's source does, and that needs the debugger, so `mutable` is worked out when it is first asked.
  */
+import { KernelError } from '../diagnostics/kernel-error.ts';
 import type { AnyFunction, SourceLocation } from '../diagnostics/location.ts';
 import { functionText } from './function-source.ts';
 import {
@@ -52,10 +53,16 @@ function scopeOf(fn: AnyFunction, name: string): ScopeSnapshot | undefined {
   );
 }
 
-/** A variable in its temporal dead zone reads as undefined: Node 20's inspector shows no difference. */
+/** The state of a variable in its temporal dead zone. Node 20's inspector shows such a one as undefined instead. */
+const UNINITIALISED = Symbol('uninitialised');
+
 function currentValue(fn: AnyFunction, name: string): unknown {
-  const scope = scopeOf(fn, name);
-  return scope && Object.getOwnPropertyDescriptor(scope.object, name)?.value;
+  const { object } = scopeOf(fn, name)!;
+  try {
+    return object[name];
+  } catch {
+    return UNINITIALISED;
+  }
 }
 
 class ClosureBinding implements Binding {
@@ -73,19 +80,39 @@ class ClosureBinding implements Binding {
     if (this.#final) return false;
     if (this.#stability === 'mutable') return true;
     return batch(() => {
-      const { location } = closureOf(this.#fn);
-      this.#stability ??= location ? stabilityOf(this.#name, scopeOf(this.#fn, this.#name)!, location) : 'mutable';
-      this.read();
+      this.#stability ??= findStability(this.#fn, this.#name);
+      this.#refresh();
       return !this.#final;
     });
   }
 
   read(): unknown {
     if (this.#final) return this.#final.value;
-    const value = currentValue(this.#fn, this.#name);
-    if (this.#stability === 'fixed' || (this.#stability === 'once' && value !== undefined)) this.#final = { value };
+    const value = this.#refresh();
+    if (value === UNINITIALISED) throw new ReferenceError(`Cannot access '${this.#name}' before initialization`);
     return value;
   }
+
+  #refresh(): unknown {
+    const value = currentValue(this.#fn, this.#name);
+    const isFinal = this.#stability === 'fixed' || (this.#stability === 'once' && value !== undefined);
+    if (isFinal && value !== UNINITIALISED) this.#final = { value };
+    return value;
+  }
+}
+
+function findStability(fn: AnyFunction, name: string): Stability {
+  const { location } = closureOf(fn);
+  const stability = location ? stabilityOf(name, scopeOf(fn, name)!, location) : 'mutable';
+  if (stability !== 'hidden') return stability;
+
+  // The snapshot shows an outer variable in its place, which is the same thing only in `f = function f() {}`.
+  const outer = currentValue(fn, name);
+  if (typeof outer === 'function' && outer.name === name) return 'mutable';
+  throw new KernelError(`Cannot capture '${name}', the name of an enclosing function expression`, {
+    location: locate(fn, 0),
+    hint: 'Use a variable that holds the function instead.',
+  });
 }
 
 function binding(fn: AnyFunction, name: string): Binding | undefined {

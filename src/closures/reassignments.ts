@@ -11,7 +11,7 @@
  * Within one run of a function, control only moves backwards through loops. So an assignment in the variable's own
  * function is over for good once control has passed it and every loop around it that is inside the variable's scope.
  */
-import type { Node, Program } from 'acorn';
+import type { Node } from 'acorn';
 import type { Reference, Scope, ScopeManager, Variable } from 'eslint-scope';
 
 /** `fixed`: no closure sees it change. `once`: it changes once at most, from undefined or its temporal dead zone. */
@@ -21,16 +21,15 @@ const LOOPS = new Set(['ForStatement', 'ForInStatement', 'ForOfStatement', 'Whil
 
 export class Reassignments {
   readonly #exported: ReadonlySet<Variable>;
-  readonly #loopsByFunction: ReadonlyMap<Node, readonly Node[]>;
+  readonly #loopsByFunction = new Map<Scope, readonly Node[]>();
   readonly #firstUses: ReadonlyMap<Scope, number>;
   /** Scopes that a direct `eval` or a `with` statement can reach by names that the source does not resolve. */
   readonly #exposed = new Set<Scope>();
   /** Sloppy code assigns a function that is declared in a block to a variable outside it, too. */
   readonly #blockFunctions = new Set<string>();
 
-  constructor(program: Program, scopes: ScopeManager, exported: ReadonlySet<Variable>) {
+  constructor(scopes: ScopeManager, exported: ReadonlySet<Variable>) {
     this.#exported = exported;
-    this.#loopsByFunction = findLoops(program);
     this.#firstUses = firstUsesOfHoistedFunctions(scopes, exported);
     for (const scope of scopes.scopes) {
       if (scope.type === 'with' || scope.references.some(({ identifier }) => identifier.name === 'eval')) {
@@ -81,9 +80,10 @@ export class Reassignments {
     if (write.init && !declarationKinds(variable).includes('var')) return undefined;
     const [start] = write.identifier.range!;
     const scopeStart = (variable.scope.block as Node).start;
-    return this.#loopsByFunction
-      .get(variable.scope.variableScope.block as Node)
-      ?.find((loop) => scopeStart <= loop.start && loop.start <= start && start < loop.end);
+    const owner = variable.scope.variableScope;
+    const loops = this.#loopsByFunction.get(owner) ?? loopsIn(owner.block as Node);
+    this.#loopsByFunction.set(owner, loops);
+    return loops.find((loop) => scopeStart <= loop.start && loop.start <= start && start < loop.end);
   }
 
   /** The earliest offset at which code outside the variable's own function can be given sight of it. */
@@ -159,21 +159,12 @@ function firstUsesOfHoistedFunctions(scopes: ScopeManager, exported: ReadonlySet
   return firstUses;
 }
 
-/** The loops of each function, static block and program, outer ones first. */
-function findLoops(program: Program): Map<Node, Node[]> {
-  const loops = new Map<Node, Node[]>([[program, []]]);
-  const visit = (node: Node, owner: Node): void => {
-    if (LOOPS.has(node.type)) loops.get(owner)!.push(node);
-    const opensFunction = 'params' in node || node.type === 'StaticBlock';
-    if (opensFunction) loops.set(node, []);
-    for (const value of Object.values(node)) {
-      if (isNode(value)) visit(value, opensFunction ? node : owner);
-      else if (Array.isArray(value))
-        for (const item of value) if (isNode(item)) visit(item, opensFunction ? node : owner);
-    }
-  };
-  visit(program, program);
-  return loops;
+/** The loops within a node but outside its functions, outer ones first. */
+function loopsIn(node: Node): Node[] {
+  return Object.values(node)
+    .flat()
+    .filter((child) => isNode(child) && !('params' in child))
+    .flatMap((child: Node) => (LOOPS.has(child.type) ? [child, ...loopsIn(child)] : loopsIn(child)));
 }
 
 function isNode(value: unknown): value is Node {

@@ -2,7 +2,10 @@ import type { AnyFunction, SourceLocation } from '../diagnostics/location.ts';
 
 /** A variable that a function captures. */
 export interface Binding {
-  /** False only when the variable is initialised and nothing can assign to it again. */
+  /**
+   * False only when the variable is initialised and nothing can assign to it again. It may turn from true to false.
+   * On Node the first such question in a thread takes tens of milliseconds, and `read` never does: ask late.
+   */
   readonly mutable: boolean;
   /** Its value now. */
   read(): unknown;

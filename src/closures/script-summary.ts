@@ -19,6 +19,8 @@ export interface CapturedVariable {
   readonly stability: Stability | Imported;
   /** Whether other code can assign to it, if this is a classic script or `eval` code rather than a CommonJS module. */
   readonly topLevel: boolean;
+  /** The inspector leaves out the name of a function expression. */
+  readonly hidden: boolean;
 }
 
 export interface ScriptSummary {
@@ -51,7 +53,7 @@ function summarize(program: Program, scopes: ScopeManager, lines: LineIndex): Sc
   const top = scopes.acquire(program as ScopeNode, true)!;
   const { exports, exportsAllOf } = findExports(program, scopes, top);
   const exported = new Set(exports.flatMap(([, source]) => (isVariable(source) ? [source] : [])));
-  const reassignments = new Reassignments(program, scopes, exported);
+  const reassignments = new Reassignments(scopes, exported);
 
   const isCommonJsTop = (variable: Variable): boolean => variable.scope === top && top.type !== 'module';
   const stabilityOf = (variable: Variable): Stability | Imported => {
@@ -69,6 +71,7 @@ function summarize(program: Program, scopes: ScopeManager, lines: LineIndex): Sc
       end: lines.positionOf((variable.scope.block as Node).end),
       stability: stabilityOf(variable),
       topLevel: isCommonJsTop(variable) && !declarationKinds(variable).includes('const'),
+      hidden: variable.scope.functionExpressionScope,
     }));
   return {
     variables,

@@ -12,7 +12,7 @@ import { COMMONJS_PARAMETERS, type Imported, type ScriptSummary, summarizeScript
 /** A shorter script is parsed in a few milliseconds, which is not worth an entry in the disk cache. */
 const MIN_STORED_LENGTH = 8192;
 /** Raise it when the analysis changes. */
-const SUMMARY_FORMAT = 'script summary 1';
+const SUMMARY_FORMAT = 'script summary 2';
 const MAX_KEPT_SUMMARIES = 512;
 /** Lanewise reassigns none of its exports. */
 const OWN_PACKAGE = /^lanewise(?:\/|$)/;
@@ -20,7 +20,7 @@ const OWN_PACKAGE = /^lanewise(?:\/|$)/;
 const summaries = new Map<string, ScriptSummary | undefined>();
 
 /** For the variable `name`, which the function at `location` finds in `scope`. Call it inside `withScripts`. */
-export function stabilityOf(name: string, scope: ScopeSnapshot, location: Debugger.Location): Stability {
+export function stabilityOf(name: string, scope: ScopeSnapshot, location: Debugger.Location): Stability | 'hidden' {
   const script = scriptById(location.scriptId);
   const summary = script && summaryOf(script);
   if (!summary) return 'mutable';
@@ -37,6 +37,7 @@ export function stabilityOf(name: string, scope: ScopeSnapshot, location: Debugg
     const isParameter = ownsTopLevel && COMMONJS_PARAMETERS.includes(name);
     return isParameter && summary.unassignedOuterNames.includes(name) ? 'fixed' : 'mutable';
   }
+  if (variable.hidden) return 'hidden';
   if (variable.topLevel && !ownsTopLevel) return 'mutable';
   return follow(script, variable.stability, new Set()) ?? 'mutable';
 }
