@@ -3,6 +3,7 @@ import { pathOrUrl, readText, scriptsWhere, textOf, withScripts } from './loaded
 import { NoInspectorError } from './no-inspector-error.ts';
 import type { Position } from './positions.ts';
 import { type GeneratedCode, originalLocation } from './source-maps.ts';
+import { captureFrames } from './stack-frames.ts';
 
 /** Enough to get past built-in callers, as in `functions.map(kernel)`. */
 const FRAMES_TO_SEARCH = 3;
@@ -12,7 +13,7 @@ const sites = new Map<string, Site>();
 
 /** The place that called `above`, which must be running now. The same place and name always give the same object. */
 export function callerSite(name: string, above: AnyFunction = callerSite): Site {
-  const frame = captureFrames(above).find((candidate) => candidate.getFileName());
+  const frame = captureFrames(above, FRAMES_TO_SEARCH).find((candidate) => candidate.getFileName());
   const url = frame?.getScriptNameOrSourceURL();
   const position: Position = [(frame?.getLineNumber() ?? 1) - 1, (frame?.getColumnNumber() ?? 1) - 1];
   const key = `${url}:${position}:${name}`;
@@ -34,21 +35,6 @@ function lazySite(name: string, url: string | undefined, position: Position): Si
       return location;
     },
   };
-}
-
-function captureFrames(above: AnyFunction): NodeJS.CallSite[] {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  // Reflect.set does not throw under --frozen-intrinsics. The stack is then a string, and the place stays unknown.
-  Reflect.set(Error, 'prepareStackTrace', (_: Error, frames: NodeJS.CallSite[]) => frames);
-  Reflect.set(Error, 'stackTraceLimit', FRAMES_TO_SEARCH);
-  try {
-    const holder: { stack?: NodeJS.CallSite[] | string } = {};
-    Error.captureStackTrace(holder, above);
-    return Array.isArray(holder.stack) ? holder.stack : [];
-  } finally {
-    Reflect.set(Error, 'prepareStackTrace', prepareStackTrace);
-    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
-  }
 }
 
 function generatedCode(file: string): GeneratedCode {

@@ -57,6 +57,23 @@ export function post<Reply = void>(method: string, params: object = {}): Reply {
   return send(connected().session, method, params);
 }
 
+/** The frames of the current stack, which unlike JavaScript's own have script ids. */
+export function inspectorFrames(): Runtime.CallFrame[] {
+  // An enabled Runtime domain holds on to all that the console logs, so it gets a session that ends at once.
+  const session = new (process.getBuiltinModule('node:inspector').Session)();
+  session.connect();
+  try {
+    send(session, 'Runtime.enable', {});
+    const { exceptionDetails } = send<Runtime.EvaluateReturnType>(session, 'Runtime.evaluate', {
+      expression: 'throw 0',
+      silent: true,
+    });
+    return exceptionDetails?.stackTrace?.callFrames ?? [];
+  } finally {
+    session.disconnect();
+  }
+}
+
 /** The parameters of each `event` that the inspector sends while `work` runs. */
 export function collectEvents<Params>(event: string, work: () => void): Params[] {
   const { session } = connected();

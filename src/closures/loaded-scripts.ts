@@ -10,7 +10,11 @@ import { fileURLToPath } from 'node:url';
 import { sha256 } from '../native/content-name.ts';
 import { collectEvents, post } from './inspector.ts';
 
-export interface Script extends Debugger.ScriptParsedEventDataType {
+export interface Script
+  extends Pick<
+    Debugger.ScriptParsedEventDataType,
+    'scriptId' | 'url' | 'hash' | 'length' | 'isModule' | 'startLine' | 'startColumn' | 'sourceMapURL'
+  > {
   /** The name that Node gave it, which a `sourceURL` comment does not change. Empty for `eval` and `new Function`. */
   readonly embedderName?: string;
 }
@@ -39,6 +43,10 @@ function enableDebugger(): void {
   debuggerEnabled = true;
   const listed = collectEvents<Script>('Debugger.scriptParsed', () => post('Debugger.enable'));
   scripts = new Map(listed.map((script) => [script.scriptId, script]));
+}
+
+export function isListed(id: string): boolean {
+  return scripts.has(id);
 }
 
 export function scriptById(id: string): Script | undefined {

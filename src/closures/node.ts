@@ -102,8 +102,7 @@ class ClosureBinding implements Binding {
 }
 
 function findStability(fn: AnyFunction, name: string): Stability {
-  const { location } = closureOf(fn);
-  const stability = location ? stabilityOf(name, scopeOf(fn, name)!, location) : 'mutable';
+  const stability = stabilityOf(name, scopeOf(fn, name)!, closureOf(fn));
   if (stability !== 'hidden') return stability;
 
   // The snapshot shows an outer variable in its place, which is the same thing only in `f = function f() {}`.

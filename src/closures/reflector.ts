@@ -4,7 +4,7 @@ import type { AnyFunction, SourceLocation } from '../diagnostics/location.ts';
 export interface Binding {
   /**
    * False only when the variable is initialised and nothing can assign to it again. It may turn from true to false.
-   * On Node the first such question in a thread takes tens of milliseconds, and `read` never does: ask late.
+   * On Node the first such question in a thread may take tens of milliseconds, and `read` never does: ask late.
    */
   readonly mutable: boolean;
   /** Its value now. */

@@ -1,12 +1,12 @@
 /** Whether a captured variable can change, from the summaries of its script and of the modules that it imports. */
 import { writeFileSync } from 'node:fs';
-import type { Debugger } from 'node:inspector';
 import { cacheKey, findEntry, storeEntry } from '../native/cache.ts';
-import type { ScopeSnapshot } from './hidden-state.ts';
+import type { ClosureSnapshot, ScopeSnapshot } from './hidden-state.ts';
 import { importTargets } from './import-targets.ts';
 import { type Script, scriptById, textOf } from './loaded-scripts.ts';
 import { comparePositions, positionInText } from './positions.ts';
 import type { Stability } from './reassignments.ts';
+import { runningModule } from './running-module.ts';
 import { COMMONJS_PARAMETERS, type Imported, type ScriptSummary, summarizeScript } from './script-summary.ts';
 
 /** A shorter script is parsed in a few milliseconds, which is not worth an entry in the disk cache. */
@@ -19,9 +19,15 @@ const OWN_PACKAGE = /^lanewise(?:\/|$)/;
 
 const summaries = new Map<string, ScriptSummary | undefined>();
 
-/** For the variable `name`, which the function at `location` finds in `scope`. Call it inside `withScripts`. */
-export function stabilityOf(name: string, scope: ScopeSnapshot, location: Debugger.Location): Stability | 'hidden' {
-  const script = scriptById(location.scriptId);
+/** For the variable `name`, which a closure finds in `scope`. Call it inside `withScripts`. */
+export function stabilityOf(
+  name: string,
+  scope: ScopeSnapshot,
+  { location, scopes }: ClosureSnapshot,
+): Stability | 'hidden' {
+  if (!location) return 'mutable';
+  const isModule = scopes.some(({ description }) => description === 'Module');
+  const script = (isModule ? runningModule(location.scriptId) : undefined) ?? scriptById(location.scriptId);
   const summary = script && summaryOf(script);
   if (!summary) return 'mutable';
 

@@ -85,6 +85,20 @@ test('values need no debugger, and fixed ones no inspector at all', () => {
   expect(sent()).toEqual([]);
 });
 
+test('a module that is on the stack needs no debugger, unless its file has changed', () => {
+  const source = 'const x = 1; let y = 2; export const f = () => x + y++; export const call = (work) => work();';
+  const ask = (edit) => {
+    const path = join(scratchFolder({ 'main.mjs': source }), 'main.mjs');
+    const { f, call } = require(path);
+    writeFileSync(path, edit(source));
+    const mutable = call(() => ['x', 'y'].map((name) => nodeReflector.binding(f, name).mutable));
+    return [...mutable, sent().includes('Debugger.enable')];
+  };
+  const sent = spyOnInspector();
+  expect(ask((text) => text)).toEqual([false, true, false]);
+  expect(ask((text) => text.replace('y++', 'y  '))).toEqual([false, true, true]);
+});
+
 test('the debugger is disabled when a batch throws', () => {
   const f = loadClosure('const x = 1; module.exports = () => x');
   const sent = spyOnInspector();
