@@ -8,3 +8,7 @@ export {
   settings,
   withSettings,
 } from './runtime/settings.ts';
+export { type EnclosingGroup, type TaskGroup, taskGroup } from './tasks/group.ts';
+export type { TaskHandle } from './tasks/spawn.ts';
+export { task } from './tasks/task.ts';
+export type { Task } from './tasks/task-object.ts';

@@ -1,3 +1,4 @@
+import { exportedBy } from './exported.ts';
 import { addressOf } from './platform/index.ts';
 import { weighDown } from './shared-memory.ts';
 import { show } from './show.ts';
@@ -40,3 +41,5 @@ function paddingBefore(buffer: SharedArrayBuffer): number {
     return 0;
   }
 }
+
+exportedBy(import.meta.url, { alloc });

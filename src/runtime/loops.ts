@@ -4,9 +4,10 @@ import { polling } from './loop/poll.ts';
 import { runWatched } from './loop/watched-run.ts';
 import { LoopStatus } from './loop-abi.ts';
 
-export { type AsyncLoopOptions, runLoopAsync } from './loop/async-run.ts';
+export { runLoopAsync } from './loop/async-run.ts';
 export { LoopHistory } from './loop/history.ts';
 export { LoopBlock, type LoopCode, type LoopFault, type LoopJob } from './loop/job.ts';
+export type { AsyncOptions as AsyncLoopOptions } from './supervise.ts';
 
 /** Runs every unit of a job, or at least all those before the fault that it returns. */
 export function runLoop(job: LoopJob): LoopFault | undefined {

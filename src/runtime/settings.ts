@@ -1,3 +1,4 @@
+import { exportedBy } from './exported.ts';
 import { AsyncVariable, availableCores, environmentVariable } from './platform/index.ts';
 import { MAX_THREADS } from './pool/layout.ts';
 import { SCHEDULES, type Schedule } from './schedule.ts';
@@ -142,3 +143,5 @@ function oneOf(choices: readonly string[]): Check {
     throw new Problem(`The setting '${name}' must be one of ${choices.map(show).join(', ')}, but is ${show(value)}.`);
   };
 }
+
+exportedBy(import.meta.url, { configure, settings, withSettings });

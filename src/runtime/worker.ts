@@ -7,15 +7,18 @@ import { Deque } from './pool/deque.ts';
 import { INBOX, PoolWord, SlotWord, slotBase } from './pool/layout.ts';
 import { type LeaseMessage, Leases } from './pool/leases.ts';
 import type { WorkerData } from './pool/owner.ts';
-import { NO_RECORD, QUEUED, RecordWord, runningOn } from './pool/records.ts';
+import { NO_RECORD, QUEUED, RecordKind, RecordWord, runningOn } from './pool/records.ts';
 import { sleep, wakeAll } from './pool/sleep.ts';
-import { PoolThread } from './pool/thread.ts';
+import { defineOnFirstUse, PoolThread } from './pool/thread.ts';
 
 /** What the platform's worker entry supplies. */
 export interface WorkerHost {
   /** The system's id for this thread, above 0. */
   readonly threadId: number;
   readonly owner: Channel;
+  /** Each loads the module that defines a kind of record. A worker that only runs loops needs neither. */
+  loadTasks(): void;
+  loadTeams(): void;
   onExit(action: () => void): void;
 }
 
@@ -25,6 +28,8 @@ const TURN_MILLIS = 500;
 export async function serve(data: WorkerData, host: WorkerHost): Promise<never> {
   const worker = new PoolWorker(data, host);
   joinPool(worker);
+  defineOnFirstUse(RecordKind.task, host.loadTasks);
+  defineOnFirstUse(RecordKind.member, host.loadTeams);
   host.onExit(() => bury(worker.words, worker.slot, host.threadId));
   Atomics.add(worker.words, PoolWord.arrivals, 1);
   Atomics.store(worker.words, slotBase(worker.slot) + SlotWord.life, host.threadId);

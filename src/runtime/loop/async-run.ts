@@ -6,19 +6,12 @@ import type { Errand } from '../pool/inbox.ts';
 import type { PoolOwner } from '../pool/owner.ts';
 import { Outcome, RecordKind } from '../pool/records.ts';
 import { currentSettings } from '../settings.ts';
+import { type AsyncOptions, type Stoppable, supervise } from '../supervise.ts';
 import { loopLost } from './fork.ts';
 import { type LoopFault, type LoopJob, type PortableCode, toPortable } from './job.ts';
 import { Launch, seatsFor } from './launch.ts';
 import { Seat, SeatRecordWord } from './seat.ts';
 
-export interface AsyncLoopOptions {
-  /** Stops the loop. The promise then rejects with the signal's reason, once no thread is inside the loop. */
-  signal?: AbortSignal | undefined;
-  /** Hears the share of the units that is done, which never falls, and is 1 at the end. */
-  onProgress?: ((share: number) => void) | undefined;
-}
-
-const PROGRESS_MILLIS = 20;
 /** How long a loop may hold the event loop where no worker can run it. */
 const TURN_MILLIS = 2;
 const MAX_SPARE_LAUNCHES = 64;
@@ -29,59 +22,45 @@ const spareLaunches: Launch[] = [];
  * Runs a loop on workers alone, so that even `threads: 1` takes one. The job is read before this returns; the memory
  * that its block points to must stay in place until the promise settles.
  */
-export async function runLoopAsync(job: LoopJob, options: AsyncLoopOptions = {}): Promise<LoopFault | undefined> {
-  const { signal, onProgress } = options;
+export async function runLoopAsync(job: LoopJob, options: AsyncOptions = {}): Promise<LoopFault | undefined> {
   const { units, history } = job;
   const blockLength = job.block.f64.length;
-  signal?.throwIfAborted();
+  options.signal?.throwIfAborted();
   if (units > 0) {
     const run = new AsyncRun(job);
-    const abort = (): void => run.fail(signal?.reason);
-    const ticker = onProgress && setInterval(progressReporter(run, units, onProgress), PROGRESS_MILLIS);
-    signal?.addEventListener('abort', abort);
     try {
-      await run.finished;
+      await supervise(run, options);
       history.record(run.launch.unitsDone, run.launch.workNanos);
       const fault = run.launch.earliestFault(blockLength);
       if (fault) return fault;
     } finally {
-      clearInterval(ticker);
-      signal?.removeEventListener('abort', abort);
       if (spareLaunches.length < MAX_SPARE_LAUNCHES) spareLaunches.push(run.launch);
     }
   }
-  onProgress?.(1);
+  options.onProgress?.(1);
   return undefined;
 }
 
-function progressReporter(run: AsyncRun, units: number, onProgress: (share: number) => void): () => void {
-  let reported = 0;
-  return () => {
-    const share = run.launch.unitsDone / units;
-    if (share <= reported || share >= 1) return;
-    reported = share;
-    try {
-      onProgress(share);
-    } catch (error) {
-      run.fail(error);
-    }
-  };
-}
-
 /** A launch all of whose seats are errands. */
-class AsyncRun {
+class AsyncRun implements Stoppable<void> {
   readonly launch: Launch;
   /** Settles when no thread is inside the loop any more. */
   readonly finished: Promise<void>;
   readonly #owner: PoolOwner = ownPool('An asynchronous kernel call');
   readonly #errands: Errand[] = [];
+  readonly #units: number;
   #failure: { error: unknown } | undefined;
 
   constructor(job: LoopJob) {
     const seats = seatsFor(job, 0);
+    this.#units = job.units;
     this.launch = Launch.sized(job, seats, spareLaunches.pop());
     this.launch.prepare(job, 0, seats, job.history.nanosPerUnit);
     this.finished = this.#run(toPortable(job.code), job.code.entry, job.site);
+  }
+
+  get shareDone(): number {
+    return this.launch.unitsDone / this.#units;
   }
 
   fail(error: unknown): void {
@@ -98,7 +77,7 @@ class AsyncRun {
     const seats = Array.from({ length: launch.seats }, async (_, seat) => {
       const outcome = await this.#invite(seat, launchLease.id, codeLease.id);
       if (outcome === Outcome.lost) this.fail(loopLost(site));
-      if (outcome === Outcome.declined) await runBetweenEvents(new Seat(launch, seat, entry));
+      if (outcome === Outcome.declined) await runBetweenEvents(new Seat(this.#owner, launch, seat, entry));
     });
     inbox.submit(this.#errands, currentSettings().threads);
     await Promise.all(seats);

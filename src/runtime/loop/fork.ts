@@ -1,4 +1,5 @@
 import { formatLocation, type Site } from '../../diagnostics/location.ts';
+import { Cancelled } from '../pool/cancel-scopes.ts';
 import { poolThread } from '../pool/current.ts';
 import { workerDied } from '../pool/deaths.ts';
 import type { Lease } from '../pool/leases.ts';
@@ -31,6 +32,8 @@ export class Fork {
     this.#launchLease = thread.leases.hold(launch.buffer, launch.buffer.byteLength);
     this.#codeLease = thread.leases.hold(toPortable(job.code), 0);
 
+    // Other threads are about to use memory that would go with this one.
+    thread.exposure.shield();
     thread.recruit(job.settings.threads);
     for (let seat = 1; seat < seats && thread.freeRecords > 0; seat++) {
       const record = thread.newRecord(RecordKind.seat, this.#launchLease.id, job.settings.threads);
@@ -50,12 +53,13 @@ export class Fork {
   join(): LoopFault | undefined {
     const launch = this.#launch;
     try {
-      new Seat(launch, 0, this.#job.code.entry).run();
+      new Seat(this.#thread, launch, 0, this.#job.code.entry).run();
     } catch (error) {
       this.abandon();
       throw error;
     }
     this.#dismiss();
+    if (launch.isStopped) throw new Cancelled();
     this.#job.history.record(launch.unitsDone, launch.workNanos);
     return launch.earliestFault(this.#job.block.f64.length);
   }
@@ -77,11 +81,12 @@ export class Fork {
         this.#launch.stop();
       } else if (outcome !== Outcome.done && this.#launch.schedule === 'static') {
         // Under the other schedules, the seats that were taken have done an empty seat's share.
-        new Seat(this.#launch, seat, this.#job.code.entry).run();
+        new Seat(thread, this.#launch, seat, this.#job.code.entry).run();
       }
     }
     thread.leases.release(this.#launchLease);
     thread.leases.release(this.#codeLease);
+    thread.exposure.unshield();
     if (lost) throw loopLost(this.#job.site);
   }
 

@@ -146,6 +146,10 @@ export class Launch {
     return piece <= Atomics.load(this.words, Word.lastWanted);
   }
 
+  get isStopped(): boolean {
+    return !this.isWanted(0);
+  }
+
   stop(): void {
     Atomics.store(this.words, Word.lastWanted, -1);
   }

@@ -23,6 +23,7 @@ export class Seat implements Claimant, PollListener {
   readonly launch: Launch;
   readonly index: number;
   claims = 0;
+  readonly #thread: PoolThread;
   readonly #entry: LoopEntry;
   readonly #blockAddress: number;
   readonly #claim: (seat: Claimant) => number;
@@ -34,7 +35,8 @@ export class Seat implements Claimant, PollListener {
   #next = 0;
   #end = 0;
 
-  constructor(launch: Launch, index: number, entry: LoopEntry) {
+  constructor(thread: PoolThread, launch: Launch, index: number, entry: LoopEntry) {
+    this.#thread = thread;
     this.launch = launch;
     this.index = index;
     this.#entry = entry;
@@ -50,7 +52,7 @@ export class Seat implements Claimant, PollListener {
   /** Returns false when the seat has no more to do. */
   runSlice(): boolean {
     const { launch } = this;
-    if ((this.#next === this.#end || !launch.isWanted(this.#piece)) && !this.#claimMore()) return false;
+    if ((this.#next === this.#end || !this.onPoll()) && !this.#claimMore()) return false;
     const start = this.#next;
     const end = Math.min(this.#end, start + Math.ceil(LONGEST_SLICE_NANOS / this.#nanosPerUnit));
     polling.listener = this;
@@ -73,6 +75,7 @@ export class Seat implements Claimant, PollListener {
   }
 
   onPoll(): boolean {
+    if (this.#thread.isCancelled) this.launch.stop();
     return this.launch.isWanted(this.#piece);
   }
 
@@ -92,7 +95,7 @@ export class Seat implements Claimant, PollListener {
       this.#piece = lowOf(claim);
       this.#next = this.launch.firstUnitOf(this.#piece);
       this.#end = this.launch.firstUnitOf(highOf(claim));
-      if (this.#next < this.#end && this.launch.isWanted(this.#piece)) return true;
+      if (this.#next < this.#end && this.onPoll()) return true;
     }
   }
 }
@@ -104,7 +107,7 @@ defineRecordKind(RecordKind.seat, (thread: PoolThread, record: WorkRecord): Outc
   if (!buffer || !code) return Outcome.declined;
   let seat: Seat;
   try {
-    seat = new Seat(Launch.over(buffer), words[record + SeatRecordWord.seat]!, entryOf(code));
+    seat = new Seat(thread, Launch.over(buffer), words[record + SeatRecordWord.seat]!, entryOf(code));
   } catch {
     // The caller has the code loaded, and can finish without this thread.
     return Outcome.declined;

@@ -1,6 +1,7 @@
 /** The entry of a worker under Node. */
 import { Console } from 'node:console';
 import { readlinkSync, writeSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { Writable } from 'node:stream';
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
@@ -44,5 +45,7 @@ const port = parentPort!;
 void serve(workerData, {
   threadId: systemThreadId(),
   owner: { post: (message) => port.postMessage(message), take: () => receiveMessageOnPort(port) },
+  loadTasks: () => void createRequire(import.meta.url)('../../tasks/stolen.js'),
+  loadTeams: () => void createRequire(import.meta.url)('../../team/member.js'),
   onExit: (action) => process.on('exit', action),
 });

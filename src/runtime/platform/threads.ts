@@ -10,6 +10,7 @@ export interface Channel {
 
 export interface WorkerHandle {
   post(message: unknown): void;
+  terminate(): void;
 }
 
 export interface WorkerEvents {
@@ -36,7 +37,7 @@ export function startWorker(data: unknown, { onMessage, onExit }: WorkerEvents):
   });
   worker.on('exit', () => onExit(cause));
   worker.unref();
-  return { post: (message) => worker.postMessage(message) };
+  return { post: (message) => worker.postMessage(message), terminate: () => void worker.terminate() };
 }
 
 /** Opens a channel to every other thread that has opened `name`. Messages that nobody takes go to `onMessage`. */

@@ -30,6 +30,8 @@ export function bury(words: Int32Array, slot: number, life: number = lifeOf(word
   }
   Atomics.store(words, base + SlotWord.summons, NO_RECORD);
   Atomics.store(words, base + SlotWord.busy, 0);
+  Atomics.store(words, base + SlotWord.exposure, 0);
+  Atomics.compareExchange(words, PoolWord.criticalHolder, runningOn(slot), 0);
   Atomics.store(words, base + SlotWord.life, Life.dead);
   Atomics.add(words, PoolWord.deaths, 1);
   wakeAll(words);

@@ -62,6 +62,12 @@ export class Deque {
     return this.#entryAt(top) === expected && Atomics.compareExchange(words, this.#top, top, (top + 1) | 0) === top;
   }
 
+  /** Drops what a dead thread left, wherever in `push` or `pop` it stopped. */
+  clear(): void {
+    while (this.pop() !== NO_RECORD);
+    Atomics.store(this.#words, this.#bottom, Atomics.load(this.#words, this.#top));
+  }
+
   #entryAt(top: number): WorkRecord {
     const words = this.#words;
     if (((Atomics.load(words, this.#bottom) - top) | 0) <= 0) return NO_RECORD;

@@ -1,3 +1,4 @@
+import { NO_SCOPE } from './cancel-scopes.ts';
 import { buryVanished } from './deaths.ts';
 import { Deque } from './deque.ts';
 import { INBOX, MAX_THREADS, PoolWord } from './layout.ts';
@@ -101,6 +102,7 @@ export class Inbox {
       words[record + RecordWord.kind] = errand.kind;
       words[record + RecordWord.detached] = 1;
       words[record + RecordWord.subject] = errand.subject;
+      words[record + RecordWord.scope] = NO_SCOPE;
       errand.fill(record);
       this.#deque.push(record);
     }

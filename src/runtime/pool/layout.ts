@@ -3,7 +3,7 @@
  * be handed more; the system backs only the pages that are touched.
  *
  *     pool words | slot 0 | slot 1 | ... | slot MAX_THREADS | inbox
- *     each slot:   thread words | deque | records
+ *     each slot:   thread words | deque | records | scopes
  */
 import { powerOfTwoAtLeast } from '../../bits/index.ts';
 
@@ -17,6 +17,8 @@ export const INBOX = MAX_THREADS + 1;
 export const LINE = 32;
 export const RECORD_WORDS = 64;
 export const RECORDS_PER_SLOT = 1536;
+export const SCOPE_WORDS = 4;
+export const SCOPES_PER_SLOT = 8192;
 /** Every entry of a deque is a record of its slot, so a deque cannot overflow. */
 export const DEQUE_CAPACITY = powerOfTwoAtLeast(RECORDS_PER_SLOT + 1);
 
@@ -31,6 +33,9 @@ export const PoolWord = {
   nextLease: LINE,
   /** A bit for each slot whose thread sleeps and would steal. */
   hungry: 2 * LINE,
+  /** One more than the slot of the thread that is inside `critical`, or 0. */
+  criticalHolder: 3 * LINE,
+  criticalWaiters: 3 * LINE + 1,
 } as const;
 
 export const SlotWord = {
@@ -45,14 +50,17 @@ export const SlotWord = {
   busy: 3 * LINE,
   /** Counts the records of this slot that other threads have settled. */
   settled: 3 * LINE + 1,
+  /** Whether the worker may be terminated; see exposure.ts. */
+  exposure: 3 * LINE + 2,
   entries: 4 * LINE,
   records: 4 * LINE + DEQUE_CAPACITY,
+  scopes: 4 * LINE + DEQUE_CAPACITY + RECORDS_PER_SLOT * RECORD_WORDS,
 } as const;
 
 export const Life = { absent: 0, starting: -1, dying: -2, dead: -3 } as const;
 
 const FIRST_SLOT = 4 * LINE;
-const SLOT_WORDS = SlotWord.records + RECORDS_PER_SLOT * RECORD_WORDS;
+const SLOT_WORDS = SlotWord.scopes + SCOPES_PER_SLOT * SCOPE_WORDS;
 
 export const ARENA_BYTES = 4 * slotBase(INBOX + 1);
 

@@ -1,5 +1,7 @@
 import { type Channel, inBackground, openBroadcast, startWorker, type WorkerHandle } from '../platform/index.ts';
+import type { CancelScope } from './cancel-scopes.ts';
 import { bury, lifeOf } from './deaths.ts';
+import { condemn, isInside } from './exposure.ts';
 import { Inbox } from './inbox.ts';
 import { ARENA_BYTES, Life, OWNER, PoolWord, SlotWord, slotBase } from './layout.ts';
 import { type LeaseMessage, Leases } from './leases.ts';
@@ -49,6 +51,16 @@ export class PoolOwner extends PoolThread {
   /** Whether any worker in a slot below `reach` is running or about to. */
   hasWorkers(reach: number): boolean {
     return this.#workers.some((worker, slot) => worker && slot < reach && lifeOf(this.words, slot) !== Life.dead);
+  }
+
+  /** Terminates the workers that are busy with nothing but the call in `root`. Returns whether any is still in it. */
+  evict(root: CancelScope): boolean {
+    let remains = false;
+    this.#workers.forEach((worker, slot) => {
+      if (condemn(this.words, slot, root)) worker?.terminate();
+      remains ||= isInside(this.words, slot, root);
+    });
+    return remains;
   }
 
   #staff(threads: number): void {

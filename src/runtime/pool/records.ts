@@ -15,8 +15,10 @@ export const RecordWord = {
   detached: 3,
   /** The id of the lease that says what to run. */
   subject: 4,
+  /** The `CancelScope` that it runs in. */
+  scope: 5,
   /** The first of the words that each kind uses in its own way. */
-  body: 5,
+  body: 6,
 } as const;
 
 export const RecordKind = { seat: 0, task: 1, member: 2 } as const;

@@ -1,5 +1,7 @@
+import { type CancelScope, CancelScopes, NO_SCOPE } from './cancel-scopes.ts';
 import { buryVanished, lifeOf } from './deaths.ts';
 import { Deque } from './deque.ts';
+import { Exposure } from './exposure.ts';
 import { INBOX, OWNER, PoolWord, SlotWord, slotBase, slotOf } from './layout.ts';
 import type { Leases } from './leases.ts';
 import {
@@ -29,6 +31,14 @@ export function defineRecordKind(kind: RecordKind, runner: RecordRunner): void {
   runners[kind] = runner;
 }
 
+/** `load` must define the kind. */
+export function defineOnFirstUse(kind: RecordKind, load: () => void): void {
+  runners[kind] ??= (thread, record) => {
+    load();
+    return runners[kind]!(thread, record);
+  };
+}
+
 /** This thread's place in a pool: its deque, its records, and the ways in which it takes and waits for work. */
 export class PoolThread {
   readonly slot: number;
@@ -39,6 +49,10 @@ export class PoolThread {
   readonly leases: Leases;
   /** 1 while it works for an asynchronous call, where one more worker stands in for the owner. */
   detached = 0;
+  readonly scopes: CancelScopes;
+  readonly exposure: Exposure;
+  /** The scope of the work that is running. */
+  scope: CancelScope = NO_SCOPE;
   readonly #free: WorkRecord[];
   readonly #deques: Deque[] = [];
   #lastVictim: number;
@@ -51,7 +65,9 @@ export class PoolThread {
     this.deque = new Deque(words, slot);
     this.leases = leases;
     this.#lastVictim = slot;
-    if (inherited) while (this.deque.pop() !== NO_RECORD);
+    this.scopes = new CancelScopes(words, slot);
+    this.exposure = new Exposure(words, slot);
+    if (inherited) this.deque.clear();
     this.#free = freeRecordsOf(words, slot, inherited);
   }
 
@@ -71,6 +87,7 @@ export class PoolThread {
     words[record + RecordWord.reach] = threads + detached;
     words[record + RecordWord.detached] = detached;
     words[record + RecordWord.subject] = subject;
+    words[record + RecordWord.scope] = this.scope;
     return record;
   }
 
@@ -84,6 +101,16 @@ export class PoolThread {
     const reach = this.words[record + RecordWord.reach]!;
     this.deque.push(record);
     wakeThief(this.words, reach);
+  }
+
+  /** Whether the work that is running has been cancelled. */
+  get isCancelled(): boolean {
+    return this.scopes.isCancelled(this.scope);
+  }
+
+  /** How many of the pool's workers have died. */
+  get deaths(): number {
+    return Atomics.load(this.words, PoolWord.deaths);
   }
 
   stateOf(record: WorkRecord): number {
@@ -105,19 +132,26 @@ export class PoolThread {
   stealAndRun(): boolean {
     const victim = this.#findVictim();
     const record = victim ? this.#loot(victim) : NO_RECORD;
-    if (record === NO_RECORD || !victim?.steal(record)) return false;
-    Atomics.store(this.words, record + RecordWord.state, runningOn(this.slot));
-    this.run(record);
-    return true;
+    if (!victim || record === NO_RECORD) return false;
+    this.exposure.shield();
+    const stolen = victim.steal(record);
+    if (stolen) {
+      Atomics.store(this.words, record + RecordWord.state, runningOn(this.slot));
+      this.run(record);
+    }
+    this.exposure.unshield();
+    return stolen;
   }
 
   /** Runs a record whose state names this thread, and tells its maker. */
   run(record: WorkRecord): void {
-    const { words, detached } = this;
+    const { words, detached, scope } = this;
     const maker = slotOf(record);
     this.detached = words[record + RecordWord.detached]!;
+    this.scope = words[record + RecordWord.scope]!;
     const outcome = runners[words[record + RecordWord.kind]!]?.(this, record) ?? Outcome.declined;
     this.detached = detached;
+    this.scope = scope;
     Atomics.store(words, record + RecordWord.state, outcome);
     if (maker === INBOX) return;
     Atomics.add(words, slotBase(maker) + SlotWord.settled, 1);

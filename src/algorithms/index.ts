@@ -1,0 +1,2 @@
+export { type ScanOptions, scan } from './scan.ts';
+export { sort } from './sort.ts';

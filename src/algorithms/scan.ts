@@ -1,0 +1,115 @@
+/**
+ * Prefix sums in blocks of a fixed size. Each block is summed from zero, the sums are added up in order, and each block
+ * is then scanned from the total before it. The grouping depends on the length alone, never on the threads.
+ */
+import { alloc, isAllocated } from '../runtime/alloc.ts';
+import { exportedBy } from '../runtime/exported.ts';
+import { currentSettings } from '../runtime/settings.ts';
+import { show } from '../runtime/show.ts';
+import type { TypedArray } from '../runtime/typed-arrays.ts';
+import { checkArray, inParts, step } from './steps.ts';
+
+export interface ScanOptions {
+  /** Leaves each element out of its own sum, so that the first becomes 0. */
+  exclusive?: boolean | undefined;
+}
+
+const BLOCK_LENGTH = 1 << 14;
+const MIN_PARALLEL_BLOCKS = 8;
+const PARTS_PER_THREAD = 4;
+
+/** The running totals of each kind of array: doubles, wrapping 32-bit integers, or wrapping 64-bit ones. */
+type Totals = Float64Array | Int32Array | BigInt64Array;
+
+/**
+ * Replaces each element of a typed array with the sum of those up to it, and returns the array. Integers wrap or clamp
+ * as their array does. Reals are added as doubles, in an order that depends on the length alone.
+ */
+export function scan<Values extends TypedArray>(array: Values, options: ScanOptions = {}): Values {
+  checkArray('scan', array);
+  const exclusive = checkedExclusive(options);
+  const blocks = Math.ceil(array.length / BLOCK_LENGTH);
+  const { threads } = currentSettings();
+  // Copying an ordinary array to where other threads can reach it would take longer than scanning it.
+  if (threads === 1 || blocks < MIN_PARALLEL_BLOCKS || !isAllocated(array)) {
+    const totals = new (totalsTypeFor(array))(blocks + 1);
+    for (let block = 0; block < blocks; block++) {
+      addUp(totals, block, scanBlock(array, block, totals[block]!, exclusive));
+    }
+    return array;
+  }
+  const totals = alloc(totalsTypeFor(array), blocks + 1);
+  const parts = Math.min(threads * PARTS_PER_THREAD, blocks);
+  inParts(0, blocks - 1, parts, (from, to) => sumPart.spawn(array, totals, from, to));
+  for (let block = 0; block < blocks; block++) addUp(totals, block, totals[block + 1]!);
+  inParts(0, blocks, parts, (from, to) => scanPart.spawn(array, totals, from, to, exclusive));
+  return array;
+}
+
+function totalsTypeFor(array: TypedArray): Float64ArrayConstructor | Int32ArrayConstructor | BigInt64ArrayConstructor {
+  const name = array[Symbol.toStringTag];
+  if (name.startsWith('Big')) return BigInt64Array;
+  return name.startsWith('Float') || name.includes('Clamped') ? Float64Array : Int32Array;
+}
+
+// The functions below add numbers to numbers or bigints to bigints, which TypeScript's types cannot say of one body.
+type Sum = number | bigint;
+
+function addUp(totals: Totals, block: number, sum: Sum): void {
+  totals[block + 1] = block === 0 ? sum : (totals[block] as number) + (sum as number);
+}
+
+/** A block's sum is exact in a double, since its integers have at most 32 bits. */
+function sumBlock(array: TypedArray, block: number): Sum {
+  const values = array as Float64Array;
+  const start = block * BLOCK_LENGTH;
+  const end = Math.min(start + BLOCK_LENGTH, values.length);
+  let sum = values[start]!;
+  for (let index = start + 1; index < end; index++) sum += values[index]!;
+  return sum;
+}
+
+/** Returns what `sumBlock` would have. */
+function scanBlock(array: TypedArray, block: number, before: Sum, exclusive: boolean): Sum {
+  const values = array as Float64Array;
+  const start = block * BLOCK_LENGTH;
+  const end = Math.min(start + BLOCK_LENGTH, values.length);
+  let sum = values[start]!;
+  // Adding the first element to zero would lose the sign of a -0.
+  let total = block === 0 ? sum : (before as number) + sum;
+  values[start] = exclusive ? (before as number) : total;
+  for (let index = start + 1; index < end; index++) {
+    const value = values[index]!;
+    const next = total + value;
+    values[index] = exclusive ? total : next;
+    total = next;
+    sum += value;
+  }
+  return sum;
+}
+
+function checkedExclusive(options: ScanOptions): boolean {
+  if (typeof options !== 'object' || options === null) {
+    throw new TypeError(`The options of scan must be an object such as { exclusive: true }, but got ${show(options)}.`);
+  }
+  const { exclusive = false, ...others } = options;
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) throw new TypeError(`scan has no option '${unknown}'. Its only option is exclusive.`);
+  if (typeof exclusive !== 'boolean')
+    throw new TypeError(`The option 'exclusive' must be true or false, but is ${show(exclusive)}.`);
+  return exclusive;
+}
+
+const sumPart = step(import.meta.url, 'scan: sum', (array: TypedArray, totals: Totals, from: number, to: number) => {
+  for (let block = from; block < to; block++) totals[block + 1] = sumBlock(array, block);
+});
+
+const scanPart = step(
+  import.meta.url,
+  'scan: add',
+  (array: TypedArray, totals: Totals, from: number, to: number, exclusive: boolean) => {
+    for (let block = from; block < to; block++) scanBlock(array, block, totals[block]!, exclusive);
+  },
+);
+
+exportedBy(import.meta.url, { scan });

@@ -1,0 +1,143 @@
+/** What a function's text says about copying it: its code for another thread, and how it uses its captures. */
+import { createHash } from 'node:crypto';
+import type { Class, Identifier, Node as SyntaxNode } from 'acorn';
+import type { Scope } from 'eslint-scope';
+import type { FunctionSource } from '../../closures/function-source.ts';
+import type { ScopeNode } from '../../closures/scope-analysis.ts';
+import { type FunctionCode, PARENT_CLASS } from './blueprint.ts';
+
+export const COPY_FILE_PREFIX = 'lanewise-copy-';
+
+export interface Use {
+  /** Of its first mention, in the function's text. */
+  readonly offset: number;
+  /** The members that it reads, if it is only ever used as `name.member`. */
+  members: Set<string> | undefined;
+}
+
+/** Why a function cannot run on another thread. */
+export interface Obstacle {
+  readonly offset: number;
+  readonly cause: string;
+  readonly hint: string;
+}
+
+export interface Analysis {
+  readonly code: FunctionCode;
+  readonly uses: ReadonlyMap<string, Use>;
+  readonly obstacle: Obstacle | undefined;
+  readonly isClass: boolean;
+  readonly hasPrivateMembers: boolean;
+}
+
+const MEMBER_READ = /\s*\.\s*([\p{ID_Start}$_][\p{ID_Continue}$]*)/uy;
+
+const analyses = new WeakMap<FunctionSource, Analysis>();
+
+export function analyse(source: FunctionSource): Analysis {
+  let analysis = analyses.get(source);
+  if (!analysis) {
+    const { node, text, offset } = source;
+    const members = isClass(node) ? node.body.body : [];
+    const cuts = isClass(node) ? eagerPartsOf(node) : [];
+    const references = source.freeReferences.filter((name) => !cuts.some((cut) => contains(cut.node, name)));
+    const file = COPY_FILE_PREFIX + createHash('sha1').update(text).digest('hex').slice(0, 12);
+    analysis = {
+      code: { file, text: applyCuts(source, cuts), form: node.start > offset ? 'method' : 'expression' },
+      uses: usesOf(source, references),
+      obstacle: obstacleIn(source, new Set(references)),
+      isClass: isClass(node),
+      hasPrivateMembers: members.some((member) => 'key' in member && member.key.type === 'PrivateIdentifier'),
+    };
+    analyses.set(source, analysis);
+  }
+  return analysis;
+}
+
+interface Cut {
+  readonly node: SyntaxNode;
+  readonly replacement: string;
+}
+
+function isClass(node: FunctionSource['node']): node is Class {
+  return node.type === 'ClassExpression';
+}
+
+function contains(outer: SyntaxNode, inner: SyntaxNode): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+/** The parts that run when a class is defined. Their results are copied instead, so that nothing runs twice. */
+function eagerPartsOf({ superClass, body }: Class): Cut[] {
+  const statics = body.body.filter(
+    (member) => member.type === 'StaticBlock' || (member.type === 'PropertyDefinition' && member.static),
+  );
+  const cuts = statics.map((node): Cut => ({ node, replacement: ';' }));
+  return superClass ? [{ node: superClass, replacement: PARENT_CLASS }, ...cuts] : cuts;
+}
+
+/** Keeps every line where it was, for stacks. */
+function applyCuts({ text, offset }: FunctionSource, cuts: readonly Cut[]): string {
+  return cuts.reduceRight((result, { node, replacement }) => {
+    const [start, end] = [node.start - offset, node.end - offset];
+    const blank = result.slice(start, end).replace(/./g, ' ');
+    return (
+      result.slice(0, start) +
+      replacement +
+      blank.replace(new RegExp(`^ {0,${replacement.length}}`), '') +
+      result.slice(end)
+    );
+  }, text);
+}
+
+function usesOf({ text, offset }: FunctionSource, references: readonly Identifier[]): Map<string, Use> {
+  const uses = new Map<string, Use>();
+  for (const { name, start, end } of references) {
+    const use = uses.get(name) ?? { offset: start - offset, members: new Set() };
+    uses.set(name, use);
+    MEMBER_READ.lastIndex = end - offset;
+    const member = MEMBER_READ.exec(text)?.[1];
+    if (member === undefined) use.members = undefined;
+    else use.members?.add(member);
+  }
+  return uses;
+}
+
+function obstacleIn(
+  { node, scopes, offset, text }: FunctionSource,
+  references: ReadonlySet<unknown>,
+): Obstacle | undefined {
+  const scope = scopes.acquireAll(node as ScopeNode)![0]!;
+  const written = scope.through.find((reference) => reference.isWrite() && references.has(reference.identifier));
+  if (written) {
+    const { name, start } = written.identifier as Identifier;
+    return {
+      offset: start - offset,
+      cause: `The captured variable '${name}' cannot be assigned, because each thread has its own copy of it`,
+      hint: 'Return the value, or keep it in an array from alloc().',
+    };
+  }
+  if (usesOuterThis(scope)) {
+    return {
+      offset: Math.max(0, text.search(/\bthis\b/)),
+      cause: "This arrow function uses the 'this' of the code around it, which other threads cannot see",
+      hint: 'Copy what it needs into constants first: const { size } = this.',
+    };
+  }
+  const staticPrivate = (isClass(node) ? node.body.body : []).find(
+    (member) => member.type === 'PropertyDefinition' && member.static && member.key.type === 'PrivateIdentifier',
+  );
+  return (
+    staticPrivate && {
+      offset: staticPrivate.start - offset,
+      cause: 'A class with a static #private field cannot be copied to other threads',
+      hint: 'Export the function from a module, and use task(url, exportName).',
+    }
+  );
+}
+
+function usesOuterThis(scope: Scope): boolean {
+  const hasOwnThis = scope.variableScope === scope && scope.block.type !== 'ArrowFunctionExpression';
+  if (hasOwnThis || scope.type === 'function-expression-name' || scope.type === 'class-field-initializer') return false;
+  return (scope as Scope & { thisFound: boolean }).thisFound || scope.childScopes.some(usesOuterThis);
+}

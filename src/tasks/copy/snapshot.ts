@@ -1,0 +1,144 @@
+import { functionText } from '../../closures/function-source.ts';
+import { NoInspectorError } from '../../closures/no-inspector-error.ts';
+import { nodeReflector } from '../../closures/node.ts';
+import { sourceLines } from '../../diagnostics/code-frame.ts';
+import { KernelError } from '../../diagnostics/kernel-error.ts';
+import { type AnyFunction, formatLocation, type Site } from '../../diagnostics/location.ts';
+import { kernelDefinition } from '../../launch/definition.ts';
+import type { Originals, Routine } from '../routine.ts';
+import type { Blueprint } from './blueprint.ts';
+import { Capture, type CapturedVariable, type KernelCapturer, refusal } from './capture.ts';
+import { COPY_FILE_PREFIX } from './function-code.ts';
+import { nodeOfFunction, Program } from './program.ts';
+
+const PLACE_IN_COPY = new RegExp(`(${COPY_FILE_PREFIX}\\w+):(\\d+):(\\d+)`, 'g');
+/** What V8 and a copy's collections say about a write to frozen data. */
+const FROZEN_WRITE = /^(?:TypeError: )?(?:Cannot (?:assign to read only|add|delete) property|.* is read only$).*/;
+const FROZEN_HINT = 'Captured objects are read-only on the pool. Return the data, or keep it in an array from alloc().';
+/** These belong to one call, or to one thread. */
+const UNCOPIED_KERNEL_OPTIONS = new Set(['captures', 'signal', 'onProgress']);
+
+const snapshots = new WeakMap<AnyFunction, Snapshot>();
+const kernelIds = new WeakMap<Snapshot, string>();
+const underway = new Set<AnyFunction>();
+
+/** A routine that sees what `fn` captures as it is now. */
+export function routineFor(fn: AnyFunction, site: Site): Routine {
+  try {
+    const snapshot = currentSnapshot(fn);
+    return { site, program: snapshot.program, node: 0, originals: snapshot };
+  } catch (error) {
+    if (!(error instanceof NoInspectorError)) throw error;
+    throw new KernelError("Cannot see what the function captures, because Node's inspector is not available here", {
+      location: site.location(),
+      hint: 'Export the function from a module, and use task(url, exportName).',
+    });
+  }
+}
+
+function currentSnapshot(fn: AnyFunction): Snapshot {
+  const known = snapshots.get(fn);
+  if (known?.refresh()) return known;
+  underway.add(fn);
+  try {
+    const snapshot = new Snapshot(fn);
+    snapshots.set(fn, snapshot);
+    return snapshot;
+  } finally {
+    underway.delete(fn);
+  }
+}
+
+/** A copy of a function and its captures, with the links back to the originals. */
+class Snapshot implements Originals {
+  readonly blueprint: Blueprint;
+  readonly program: Program;
+  readonly #capture: Capture;
+  /** The snapshots of the kernels that it captures. */
+  readonly #kernels: Snapshot[] = [];
+  /** Those that can be assigned. Telling them apart is costly, so it waits until the snapshot is used again. */
+  #mutableVariables: CapturedVariable[] | undefined;
+
+  constructor(fn: AnyFunction) {
+    this.#capture = new Capture(fn, this.#captureKernel);
+    const { nodes, bytes } = this.#capture.run();
+    this.blueprint = { nodes, bytes: this.#kernels.reduce((sum, { blueprint }) => sum + blueprint.bytes, bytes) };
+    this.program = Program.of(this.blueprint);
+  }
+
+  /** Brings the copies of ordinary arrays up to date. Returns false if anything else has changed. */
+  refresh(): boolean {
+    const { variables, guards, memories } = this.#capture;
+    this.#mutableVariables ??= nodeReflector.batch(() => variables.filter(({ binding }) => binding.mutable));
+    const mutable = this.#mutableVariables;
+    if (mutable.length > 0 && !nodeReflector.batch(() => mutable.every(isUnchanged))) return false;
+    for (const guard of guards) if (!guard()) return false;
+    for (const kernel of this.#kernels) if (!kernel.refresh()) return false;
+    for (const { mirror } of memories.values()) {
+      if (!mirror.isIntact) return false;
+      mirror.copyIn();
+    }
+    return true;
+  }
+
+  copyBack(): void {
+    for (const kernel of this.#kernels) kernel.copyBack();
+    for (const { mirror, trail } of this.#capture.memories.values()) {
+      if (trail.isDirect) {
+        mirror.copyBack(() => `the captured array '${trail.name}'`);
+      } else if (mirror.wasWritten) {
+        mirror.discardWrites();
+        throw refusal(trail, 'is an ordinary array that a helper writes to');
+      }
+    }
+  }
+
+  classNamed(name: string): unknown {
+    return this.#capture.originals[nodeOfFunction(this.blueprint, name)];
+  }
+
+  relocate(text: string): string {
+    const explained = text.replace(FROZEN_WRITE, `$&. ${FROZEN_HINT}`);
+    return nodeReflector.batch(() =>
+      explained.replace(PLACE_IN_COPY, (place, file: string, line: string, column: string) => {
+        const fn = this.#originalOf(file);
+        return fn ? formatLocation(nodeReflector.locate(fn, offsetIn(fn, Number(line), Number(column)))) : place;
+      }),
+    );
+  }
+
+  #originalOf(file: string): AnyFunction | undefined {
+    const node = this.blueprint.nodes.findIndex((each) => each.kind === 'function' && each.code.file === file);
+    const own = this.#capture.originals[node] as AnyFunction | undefined;
+    return own ?? this.#kernels.map((kernel) => kernel.#originalOf(file)).find(Boolean);
+  }
+
+  readonly #captureKernel: KernelCapturer = (kernel, trail) => {
+    const { fn, options } = kernelDefinition(kernel)!;
+    if (options.across) throw refusal(trail, 'is a kernel that runs across MPI ranks');
+    if (underway.has(fn)) throw refusal(trail, 'is a kernel that captures itself');
+    const snapshot = currentSnapshot(fn);
+    this.#kernels.push(snapshot);
+    if (!kernelIds.has(snapshot)) kernelIds.set(snapshot, crypto.randomUUID());
+    const copied = Object.fromEntries(Object.entries(options).filter(([name]) => !UNCOPIED_KERNEL_OPTIONS.has(name)));
+    return {
+      kind: 'kernel',
+      id: kernelIds.get(snapshot) + JSON.stringify(copied),
+      fn: snapshot.blueprint,
+      options: copied,
+    };
+  };
+}
+
+function isUnchanged({ binding, value }: CapturedVariable): boolean {
+  return Object.is(binding.read(), value);
+}
+
+function offsetIn(fn: AnyFunction, line: number, column: number): number {
+  const text = functionText(fn);
+  let offset = 0;
+  for (const { length } of sourceLines(text).slice(0, line - 1)) {
+    offset += length + (text.startsWith('\r\n', offset + length) ? 2 : 1);
+  }
+  return Math.min(offset + column - 1, text.length - 1);
+}

@@ -1,0 +1,88 @@
+/** What JavaScript tasks need from Node, beyond the runtime's platform. */
+import { createRequire } from 'node:module';
+import { isAbsolute } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { DefaultDeserializer, DefaultSerializer } from 'node:v8';
+import { Script } from 'node:vm';
+
+export { types as objectKinds } from 'node:util';
+
+/** A `require` for a path or file URL. */
+export const requireFrom = createRequire;
+
+/** The URL of a module that was given by absolute path or file URL, or undefined for anything else. */
+export function moduleUrl(location: string | URL): string | undefined {
+  const text = String(location);
+  if (text.startsWith('file:')) return new URL(text).href;
+  return isAbsolute(text) ? pathToFileURL(text).href : undefined;
+}
+
+/** Loads an ES or CommonJS module without waiting. */
+export function loadModule(url: string): Record<string, unknown> {
+  const path = fileURLToPath(url);
+  try {
+    return createRequire(url)(path);
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const reason =
+      code === 'ERR_REQUIRE_ASYNC_MODULE' ? 'it uses top-level await, which a task cannot wait for' : message;
+    throw new Error(`Cannot load the module ${path}: ${reason}`, { cause });
+  }
+}
+
+/** The built-in modules that this thread has loaded, by name. */
+export function loadedBuiltinModules(): string[] {
+  const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
+  return moduleLoadList.flatMap((entry) => /^NativeModule (?!internal\/|_)(.*)/.exec(entry)?.[1] ?? []);
+}
+
+export function builtinModule(name: string): unknown {
+  return process.getBuiltinModule(name);
+}
+
+/** Runs a script whose second line counts as line 1. */
+export function evaluate(source: string, filename: string): unknown {
+  return new Script(source, { filename, lineOffset: -1 }).runInThisContext();
+}
+
+export function equalBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return Buffer.compare(a, b) === 0;
+}
+
+/** Node's hooks for the objects that V8 leaves to its embedder, which include views. */
+interface HostHooks {
+  _writeHostObject(object: object): void;
+  _readHostObject(): unknown;
+}
+
+/** Structured clone to bytes. A view for which `refer` gives a value is replaced by that value. */
+export function serialize(value: unknown, refer: (view: ArrayBufferView) => unknown): Uint8Array {
+  const serializer = new DefaultSerializer() as DefaultSerializer & HostHooks;
+  const writeContents = serializer._writeHostObject;
+  serializer._writeHostObject = (object) => {
+    const reference = ArrayBuffer.isView(object) ? refer(object) : undefined;
+    serializer.writeValue(reference);
+    if (reference === undefined) writeContents.call(serializer, object);
+  };
+  serializer.writeHeader();
+  serializer.writeValue(value);
+  return serializer.releaseBuffer();
+}
+
+export function deserialize<Reference>(bytes: Uint8Array, resolve: (reference: Reference) => object): unknown {
+  const deserializer = new DefaultDeserializer(bytes) as DefaultDeserializer & HostHooks;
+  const readContents = deserializer._readHostObject;
+  deserializer._readHostObject = () => {
+    const reference = deserializer.readValue();
+    return reference === undefined ? ownCopy(readContents.call(deserializer) as ArrayBufferView) : resolve(reference);
+  };
+  deserializer.readHeader();
+  return deserializer.readValue();
+}
+
+/** Node reads a view as a window on the serialized bytes. */
+function ownCopy(view: ArrayBufferView): ArrayBufferView {
+  const { buffer } = new Uint8Array(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
+  if (Buffer.isBuffer(view)) return Buffer.from(buffer);
+  return new (view.constructor as new (buffer: ArrayBuffer) => ArrayBufferView)(buffer);
+}

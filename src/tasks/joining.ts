@@ -1,0 +1,122 @@
+/** The tasks that this thread has spawned and that have not finished, and what the thread does while it waits for them. */
+import { poolThread } from '../runtime/pool/current.ts';
+import { PoolWord, RECORD_WORDS, RECORDS_PER_SLOT, SlotWord, slotBase } from '../runtime/pool/layout.ts';
+import { isSettled, NO_RECORD, Outcome, type WorkRecord } from '../runtime/pool/records.ts';
+import type { PoolThread } from '../runtime/pool/thread.ts';
+import { pinned, type Settings } from '../runtime/settings.ts';
+import { type Frame, running, type Waiter } from './frame.ts';
+import { checkIsSynchronous } from './routine.ts';
+
+/** A task that is on offer to other threads, or that one has taken. */
+export interface Offered {
+  record: WorkRecord;
+  /** Its place in the list of offered tasks. */
+  place: number;
+  runHere(): void;
+  readFrom(record: WorkRecord, outcome: Outcome): void;
+  /** Tells those who wait for it. */
+  finish(): void;
+}
+
+/** A thread that is this deep in frames takes on no more, so that stealing cannot exhaust its stack. */
+const MAX_STEALING_DEPTH = 96;
+
+const offered: Offered[] = [];
+const byRecord: (Offered | undefined)[] = new Array(RECORDS_PER_SLOT).fill(undefined);
+/** The count of settled records and deaths when `collectFinished` last looked. */
+let newsSeen = 0;
+
+export function noteOffered(task: Offered, record: WorkRecord): void {
+  task.record = record;
+  task.place = offered.push(task) - 1;
+  byRecord[indexOf(record)] = task;
+}
+
+/** Runs this thread's own tasks, newest first, and then other threads' tasks, until `waiter` has none unfinished. */
+export function helpUntilFinished(thread: PoolThread, waiter: Waiter): void {
+  while (waiter.unfinished > 0) {
+    const record = thread.deque.pop();
+    if (record !== NO_RECORD) {
+      const task = byRecord[indexOf(record)]!;
+      forget(thread, task);
+      task.runHere();
+      task.finish();
+    } else if (!collectFinished(thread)) {
+      stealOrWait(thread);
+    }
+  }
+}
+
+/** Finishes the tasks that other threads have settled. Returns false if there was no news. */
+export function collectFinished(thread: PoolThread): boolean {
+  const news = newsCount(thread);
+  if (news === newsSeen) return false;
+  newsSeen = news;
+  const settled = offered.filter(({ record }) => isSettled(thread.stateOf(record)));
+  // A declined task runs here, and may wait for others in turn, so all leave the list before any of them runs.
+  const declined = settled.filter((task) => !collect(thread, task));
+  for (const task of declined) {
+    task.runHere();
+    task.finish();
+  }
+  return true;
+}
+
+/** Finishes a task that another thread has settled. Returns false if that thread declined it. */
+function collect(thread: PoolThread, task: Offered): boolean {
+  const outcome = thread.stateOf(task.record) as Outcome;
+  if (outcome !== Outcome.declined) task.readFrom(task.record, outcome);
+  forget(thread, task);
+  if (outcome !== Outcome.declined) task.finish();
+  return outcome !== Outcome.declined;
+}
+
+/** Calls `fn` as a task or a team member. It ends only when all that it spawned has, and fails if any of that did. */
+export function runInFrame(
+  frame: Frame,
+  settings: Settings,
+  fn: (...args: unknown[]) => unknown,
+  args: readonly unknown[],
+): unknown {
+  const outerFrame = running.frame;
+  const outerSettings = pinned.settings;
+  running.frame = frame;
+  pinned.settings = settings;
+  let result: unknown;
+  try {
+    result = fn(...args);
+  } finally {
+    if (frame.unfinished > 0) helpUntilFinished(poolThread(), frame);
+    running.frame = outerFrame;
+    pinned.settings = outerSettings;
+  }
+  if (typeof result === 'object') checkIsSynchronous(result);
+  const unreported = frame.failures?.find((failure) => !failure.isReported);
+  if (unreported) throw unreported.error;
+  return result;
+}
+
+function stealOrWait(thread: PoolThread): void {
+  const hungry = running.frame.depth < MAX_STEALING_DEPTH;
+  if (hungry && thread.stealAndRun()) return;
+  thread.waitUntil(() => newsCount(thread) !== newsSeen || (hungry && thread.canSteal()), hungry);
+}
+
+function newsCount({ words, slot }: PoolThread): number {
+  return (Atomics.load(words, slotBase(slot) + SlotWord.settled) + Atomics.load(words, PoolWord.deaths)) | 0;
+}
+
+function forget(thread: PoolThread, task: Offered): void {
+  const last = offered.pop()!;
+  if (last !== task) {
+    offered[task.place] = last;
+    last.place = task.place;
+  }
+  byRecord[indexOf(task.record)] = undefined;
+  thread.recycle(task.record);
+}
+
+/** The records of one slot are consecutive, so these differ. */
+function indexOf(record: WorkRecord): number {
+  return ((record / RECORD_WORDS) | 0) % RECORDS_PER_SLOT;
+}

@@ -1,0 +1,90 @@
+import { poolThread } from '../runtime/pool/current.ts';
+import { MAX_THREADS } from '../runtime/pool/layout.ts';
+import { NO_RECORD, RecordKind, type WorkRecord } from '../runtime/pool/records.ts';
+import { Call } from './call.ts';
+import { type Failure, OUTERMOST, running, type Waiter } from './frame.ts';
+import { collectFinished, helpUntilFinished, noteOffered, type Offered } from './joining.ts';
+import type { Routine } from './routine.ts';
+import './stolen.ts';
+
+/** A task that has been spawned. */
+export interface TaskHandle<Result> {
+  /** Waits for the task, running other tasks meanwhile. Returns its result, or throws its error. */
+  join(): Result;
+}
+
+/** A task group, as its tasks see it. */
+export interface Sponsor {
+  /** Counts the task, and gives it the group's scope. */
+  admit(task: Spawned): void;
+  onFinished(task: Spawned): void;
+}
+
+/** Records that tasks leave for loops and teams. */
+const RESERVED_RECORDS = 2 * MAX_THREADS;
+
+/** From this depth on, a spawn checks now and then that the stack has room for the scheduler to unwind it. */
+const DEEP = 64;
+const HEADROOM: readonly undefined[] = new Array(8192).fill(undefined);
+
+export class Spawned extends Call implements TaskHandle<unknown>, Offered, Waiter, Failure {
+  record: WorkRecord = NO_RECORD;
+  place = 0;
+  unfinished = 1;
+  isReported = false;
+  sponsor: Sponsor | undefined = undefined;
+
+  get error(): unknown {
+    return this.result;
+  }
+
+  join(): unknown {
+    if (this.unfinished > 0) helpUntilFinished(this.thread, this);
+    if (!this.hasFailed) return this.result;
+    this.isReported = true;
+    throw this.result;
+  }
+
+  finish(): void {
+    const { parent } = this;
+    this.unfinished = 0;
+    parent.unfinished--;
+    this.sponsor?.onFinished(this);
+    if (!this.hasFailed || this.isReported || parent === OUTERMOST) return;
+    parent.failures ??= [];
+    parent.failures.push(this);
+  }
+}
+
+export function spawn(routine: Routine, args: readonly unknown[], sponsor?: Sponsor): Spawned {
+  const { depth } = running.frame;
+  if (depth >= DEEP && depth % 4 === 0) checkHeadroom(depth);
+  const thread = poolThread();
+  const task = new Spawned(thread, routine, args);
+  task.scope = thread.scope;
+  sponsor?.admit(task);
+  task.parent.unfinished++;
+
+  const { threads } = task.settings;
+  thread.recruit(threads);
+  if (thread.freeRecords <= RESERVED_RECORDS) collectFinished(thread);
+  if (thread.freeRecords > RESERVED_RECORDS) {
+    const record = thread.newRecord(RecordKind.task, task.subject, threads);
+    task.writeTo(record);
+    noteOffered(task, record);
+    thread.offer(record);
+  } else {
+    // The other threads have plenty to take.
+    task.runHere();
+    task.finish();
+  }
+  return task;
+}
+
+function checkHeadroom(depth: number): void {
+  try {
+    Reflect.apply(Function.prototype, undefined, HEADROOM);
+  } catch {
+    throw new RangeError(`Maximum call stack size exceeded: tasks are nested ${depth} deep.`);
+  }
+}

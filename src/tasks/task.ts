@@ -1,0 +1,41 @@
+import { callerSite } from '../closures/call-site.ts';
+import type { AnyFunction } from '../diagnostics/location.ts';
+import { exportedBy } from '../runtime/exported.ts';
+import { show } from '../runtime/show.ts';
+import { routineFor } from './copy/snapshot.ts';
+import { moduleUrl } from './host.ts';
+import { moduleTask } from './module-task.ts';
+import { type AnyTask, makeTask, type Task, taskDefinition } from './task-object.ts';
+
+/**
+ * Makes a function ready to run on the pool. Other threads get read-only copies of the helpers and constants that it
+ * captures, and share its arrays from `alloc`.
+ */
+export function task<Args extends unknown[], Result>(fn: (...args: Args) => Result): Task<Args, Result>;
+/**
+ * Makes a module's export ready to run on the pool. Each thread loads the module, and so has its own module state.
+ * `url` is a file URL or an absolute path, such as `new URL('./work.js', import.meta.url)`.
+ */
+export function task<Args extends unknown[] = unknown[], Result = unknown>(
+  url: string | URL,
+  exportName?: string,
+): Task<Args, Result>;
+export function task(source: AnyFunction | string | URL, exportName: unknown = 'default'): AnyTask {
+  if (typeof source === 'function') {
+    if (taskDefinition(source)) return source as AnyTask;
+    const site = callerSite(source.name, task);
+    return makeTask({ site, source, prepare: () => routineFor(source, site) });
+  }
+  const url = typeof source === 'string' || source instanceof URL ? moduleUrl(source) : undefined;
+  if (url === undefined) {
+    throw new TypeError(
+      `task needs a function, or a module's file URL or absolute path, but got ${show(source)}. ` +
+        "For a module beside this one, write new URL('./work.js', import.meta.url).",
+    );
+  }
+  if (typeof exportName !== 'string')
+    throw new TypeError(`An export's name must be a string, but got ${show(exportName)}.`);
+  return moduleTask(url, exportName, callerSite(exportName, task));
+}
+
+exportedBy(import.meta.url, { task });

@@ -1,0 +1,125 @@
+/** What a member can do inside a team. Outside any team, each acts as in a team of one. */
+import { callerSite } from '../closures/call-site.ts';
+import { type AnyFunction, formatLocation } from '../diagnostics/location.ts';
+import { exportedBy } from '../runtime/exported.ts';
+import { poolThread } from '../runtime/pool/current.ts';
+import { PoolWord } from '../runtime/pool/layout.ts';
+import { runningOn } from '../runtime/pool/records.ts';
+import { wakeAll } from '../runtime/pool/sleep.ts';
+import type { PoolThread } from '../runtime/pool/thread.ts';
+import { show } from '../runtime/show.ts';
+import { running } from '../tasks/frame.ts';
+import { Member } from './member.ts';
+
+/** A barrier that cannot open, because a member has left the team. */
+export class BarrierError extends Error {
+  override readonly name = 'BarrierError';
+}
+
+/** This member's number in the innermost team, from 0. */
+export function threadNum(): number {
+  return currentMember()?.number ?? 0;
+}
+
+/** How many members the innermost team has. */
+export function teamSize(): number {
+  return currentMember()?.region.state?.size ?? 1;
+}
+
+/** How many teams enclose this code. */
+export function level(): number {
+  return running.frame.level;
+}
+
+/** How many of the teams that enclose this code have more than one member. */
+export function activeLevel(): number {
+  return running.frame.activeLevel;
+}
+
+/** The number of this member, or of its ancestor, in the team at a level. 0 for level 0, and -1 if there is none. */
+export function ancestorThreadNum(level: number): number {
+  if (!Number.isInteger(level)) throw new TypeError(`A level must be an integer, but got ${show(level)}.`);
+  const member = currentMember();
+  return (member ? [0, ...member.region.ancestors, member.number] : [0])[level] ?? -1;
+}
+
+/** Waits until every member of the team has called it. All that they wrote before is then visible. */
+export function barrier(): void {
+  meet(memberFor('barrier'), 'barrier', barrier);
+}
+
+/** Calls `fn` on the first member to arrive, which gets its result. All members then wait for each other. */
+export function single<Result>(fn: () => Result): Result | undefined {
+  checkIsFunction('single', fn);
+  const member = memberFor('single');
+  const result = (member?.region.state?.takeSingle() ?? true) ? callInside(member, 'single', fn) : undefined;
+  meet(member, 'end of single', single);
+  return result;
+}
+
+/** Calls `fn` while no other thread of the pool is inside `critical`. It also works in tasks. */
+export function critical<Result>(fn: () => Result): Result {
+  checkIsFunction('critical', fn);
+  const thread = poolThread();
+  const { words } = thread;
+  if (Atomics.load(words, PoolWord.criticalHolder) === runningOn(thread.slot)) return fn();
+  lock(thread);
+  try {
+    return callInside(currentMember(), 'critical', fn);
+  } finally {
+    Atomics.store(words, PoolWord.criticalHolder, 0);
+    if (Atomics.load(words, PoolWord.criticalWaiters) > 0) wakeAll(words);
+  }
+}
+
+/** The member that is about to begin a construct which the whole team must reach. */
+export function memberFor(construct: string): Member | undefined {
+  const member = currentMember();
+  if (member?.inside)
+    throw new Error(`${construct}() cannot be used inside ${member.inside}(): the whole team must reach it.`);
+  if (!member && level() > 0)
+    throw new Error(`${construct}() cannot be used inside a task: a task is no member of the team.`);
+  return member;
+}
+
+/** `caller` is the public function that is running, which the error's location lies above. */
+export function meet(member: Member | undefined, place: string, caller: AnyFunction): void {
+  const departure = member?.region.state?.meet();
+  if (!departure) return;
+  const location = formatLocation(callerSite(place, caller).location());
+  throw new BarrierError(
+    `Member ${departure.member} of the team ${departure.how} before it reached the ${place} at ${location}.`,
+  );
+}
+
+function currentMember(): Member | undefined {
+  return running.frame instanceof Member ? running.frame : undefined;
+}
+
+function callInside<Result>(member: Member | undefined, construct: Member['inside'], fn: () => Result): Result {
+  if (!member) return fn();
+  const outer = member.inside;
+  member.inside = construct;
+  try {
+    return fn();
+  } finally {
+    member.inside = outer;
+  }
+}
+
+function lock(thread: PoolThread): void {
+  const { words } = thread;
+  const tryLock = (): boolean =>
+    Atomics.compareExchange(words, PoolWord.criticalHolder, 0, runningOn(thread.slot)) === 0;
+  if (tryLock()) return;
+  Atomics.add(words, PoolWord.criticalWaiters, 1);
+  do thread.waitUntil(() => Atomics.load(words, PoolWord.criticalHolder) === 0, false);
+  while (!tryLock());
+  Atomics.sub(words, PoolWord.criticalWaiters, 1);
+}
+
+function checkIsFunction(construct: string, fn: unknown): void {
+  if (typeof fn !== 'function') throw new TypeError(`${construct} needs a function to call, but got ${show(fn)}.`);
+}
+
+exportedBy(import.meta.url, { threadNum, teamSize, level, activeLevel, ancestorThreadNum, barrier, single, critical });
