@@ -1,0 +1,130 @@
+// The inputs of each loop, in sets. A set's loops are in SET.js, with their peers in SET.c and SET.ispc.
+// `signature` types the arguments for the peers: p pointer, i int32, f float, d double.
+// The last argument is the output, unless the loop `returns` its result. Loops marked `numba` are in numba_loops.py too.
+
+function generator(seed) {
+  let state = seed;
+  return () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return state / 2 ** 32;
+  };
+}
+
+function filled(Type, length, low, high, seed) {
+  const next = generator(seed);
+  return Type.from({ length }, () => low + (high - low) * next());
+}
+
+const floats = (length, low, high, seed) => filled(Float32Array, length, low, high, seed);
+const doubles = (length, low, high, seed) => filled(Float64Array, length, low, high, seed);
+const integers = (length, low, high, seed) => filled(Int32Array, length, low, high, seed);
+
+function sparseMatrix(rows) {
+  const next = generator(1);
+  const starts = new Int32Array(rows + 1);
+  for (let row = 0; row < rows; row++) starts[row + 1] = starts[row] + 4 + Math.floor(12 * next());
+  return [starts, integers(starts[rows], 0, rows, 2), doubles(starts[rows], 0, 1, 3)];
+}
+
+function starPolygon(corners) {
+  const radii = doubles(corners, 0.4, 1, 1);
+  return [Math.cos, Math.sin].map((axis) => radii.map((radius, k) => radius * axis((2 * Math.PI * k) / corners)));
+}
+
+const places = (n, seed) => [doubles(n, -80, 80, seed), doubles(n, -180, 180, seed + 1)];
+
+export const SETS = {
+  classic: {
+    mandelbrot: {
+      precision: 'fast32',
+      numba: true,
+      signature: 'iiip',
+      args: () => [768, 512, 256, new Int32Array(768 * 512)],
+    },
+    blackscholes: {
+      numba: true,
+      precision: 'fast32',
+      signature: 'ipppffp',
+      args: (n = 65536) => [
+        n,
+        floats(n, 50, 150, 1),
+        floats(n, 50, 150, 2),
+        floats(n, 0.25, 3, 3),
+        0.02,
+        0.3,
+        new Float32Array(n),
+      ],
+    },
+    nbody: {
+      numba: true,
+      precision: 'fast32',
+      signature: 'ippppp',
+      args: (n = 2048) => [n, ...[1, 2, 3, 4].map((seed) => floats(n, 0, 1, seed)), new Float32Array(3 * n)],
+    },
+    raymarch: { precision: 'fast32', signature: 'iip', args: () => [384, 256, new Float32Array(384 * 256)] },
+    stencil: {
+      precision: 'fast32',
+      signature: 'iipp',
+      args: () => [322, 258, floats(322 * 258, 0, 1, 1), new Float32Array(322 * 258)],
+    },
+    dot: {
+      precision: 'exact',
+      signature: 'ipp',
+      returns: 'double',
+      args: (n = 32768) => [n, doubles(n, 0, 1, 1), doubles(n, 0, 1, 2)],
+    },
+    kmeans: {
+      precision: 'exact',
+      signature: 'iiippp',
+      args: (n = 16384) => [n, 16, 8, doubles(n * 8, 0, 1, 1), doubles(16 * 8, 0, 1, 2), new Int32Array(n)],
+    },
+    grayscale: {
+      precision: 'exact',
+      signature: 'ipp',
+      args: (n = 131072) => [n, filled(Uint8ClampedArray, 4 * n, 0, 255, 1), new Uint8ClampedArray(n)],
+    },
+    hash: {
+      precision: 'exact',
+      signature: 'ipp',
+      args: (n = 65536) => [n, integers(n, -2e9, 2e9, 1), new Int32Array(n)],
+    },
+    spmv: {
+      precision: 'exact',
+      signature: 'ippppp',
+      args: (n = 8192) => [n, ...sparseMatrix(n), doubles(n, 0, 1, 4), new Float64Array(n)],
+    },
+  },
+  applied: {
+    fir: {
+      precision: 'fast32',
+      signature: 'iippp',
+      args: (n = 32768) => [n, 63, floats(n + 62, -1, 1, 1), floats(63, -1, 1, 2), new Float32Array(n)],
+    },
+    search: {
+      precision: 'exact',
+      signature: 'iippp',
+      args: (n = 16384) => [n, 50000, integers(50000, 0, 1e9, 1).sort(), integers(n, 0, 1e9, 2), new Int32Array(n)],
+    },
+    polygon: {
+      precision: 'exact',
+      signature: 'iippppp',
+      args: (n = 8192) => [n, 100, ...starPolygon(100), doubles(n, -1, 1, 2), doubles(n, -1, 1, 3), new Uint8Array(n)],
+    },
+    haversine: {
+      numba: true,
+      precision: 'exact',
+      signature: 'ippppp',
+      args: (n = 16384) => [n, ...places(n, 1), ...places(n, 3), new Float64Array(n)],
+    },
+    newton: {
+      precision: 'exact',
+      signature: 'iippp',
+      args: (n = 8192) => [n, 30, doubles(n, 60, 130, 1), doubles(n, 1, 8, 2), new Float64Array(n)],
+    },
+    matmul: {
+      precision: 'fast32',
+      signature: 'ippp',
+      args: (n = 192) => [n, floats(n * n, -1, 1, 1), floats(n * n, -1, 1, 2), new Float32Array(n * n)],
+    },
+  },
+};
