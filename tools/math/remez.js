@@ -71,17 +71,22 @@ export function fitPolynomial({ target, weight, range: [start, end], terms, roun
     const x = start + ((end - start) * (1 - Math.cos((Math.PI * (i + 0.5)) / GRID_SIZE))) / 2;
     return { x: real(x), y: target(real(x)), weight: Math.abs(weight(x)) };
   });
-  const coefficients = [];
+  const settled = [];
   let remainder = grid;
-  while (coefficients.length < terms) {
-    const coefficient = round(toNumber(minimax(remainder, terms - coefficients.length)[0]));
-    coefficients.push(coefficient);
+  let best = { error: Infinity };
+  while (settled.length < terms) {
+    const rest = minimax(remainder, terms - settled.length).map((coefficient) => round(toNumber(coefficient)));
+    const coefficients = [...settled, ...rest];
+    const exactly = coefficients.map(real);
+    const error = Math.max(...grid.map((point) => Math.abs(errorAt(point, exactly))));
+    // On a range that spans 0 a later fit may be worse, as its errors need not alternate there.
+    if (error < best.error) best = { coefficients, error };
+    settled.push(rest[0]);
     remainder = remainder.map(({ x, y, weight }) => ({
       x,
-      y: divide(subtract(y, real(coefficient)), x),
+      y: divide(subtract(y, real(rest[0])), x),
       weight: weight * Math.abs(toNumber(x)),
     }));
   }
-  const rounded = coefficients.map(real);
-  return { coefficients, error: Math.max(...grid.map((point) => Math.abs(errorAt(point, rounded)))) };
+  return best;
 }

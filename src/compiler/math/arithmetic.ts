@@ -84,3 +84,13 @@ export function split(this: MathLibrary, x: number, start: number): Scaled {
 /** The high words of 1 and of the square root of 1/2, as starts for `split`. */
 export const FROM_ONE = 0x3ff00000;
 export const AROUND_ONE = 0x3fe6a09e;
+
+/** Rounds to the nearest integer, for `|x| < 2^51`. */
+export function nearestInteger(this: MathLibrary, x: number): number {
+  return x + this.ROUNDER - this.ROUNDER;
+}
+
+/** Whether an integer below 2^52 is odd. It stays in double lanes: twice the rounder rounds to even numbers. */
+export function isOdd(this: MathLibrary, integer: number): boolean {
+  return integer + 2 * this.ROUNDER - 2 * this.ROUNDER !== integer;
+}
