@@ -1,4 +1,5 @@
 export { KernelError } from './diagnostics/kernel-error.ts';
+export { random } from './random.ts';
 export { alloc } from './runtime/alloc.ts';
 export {
   configure,

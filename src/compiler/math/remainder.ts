@@ -1,3 +1,5 @@
+// biome-ignore-all lint/complexity/useMathMinMax: a select is cheaper than the rules for NaN and -0
+
 import type { MathLibrary } from './library.ts';
 
 /** JavaScript's `x % y`, bit for bit. */

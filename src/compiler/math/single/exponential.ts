@@ -1,3 +1,5 @@
+// biome-ignore-all lint/complexity/useMathMinMax: a select is cheaper than the rules for NaN and -0
+
 import type { MathLibrary } from '../library.ts';
 
 /** Splits x as `k ln(2) + rest`. The low nine bits of `field` are k + 127, the exponent field of 2^k. */

@@ -1,3 +1,5 @@
+// biome-ignore-all lint/complexity/useMathMinMax: a select is cheaper than the rules for NaN and -0
+
 import type { MathLibrary } from '../library.ts';
 
 /** `(exp(a) + sign * exp(-a)) / 2` for `a >= 0`, by the method of `hyperbolic`. */
