@@ -16,8 +16,10 @@ export function addEighthTurns(this: MathLibrary, eighths: number, head: number,
 export function asinWith(this: MathLibrary, x: number, fused: boolean): number {
   if (x === 0) return x;
   const folded = this.foldedAsin(x, fused);
-  const angle =
-    Math.abs(x) > 0.5 ? this.addEighthTurns(2, -2 * folded.head, -2 * folded.tail, fused) : folded.head + folded.tail;
+  // The difference may be above 1 where the angle is below it, so its rounding error would count double.
+  const head = this.orderedWideSum(Math.PI / 2, -2 * folded.head);
+  const outer = head.high + (head.low + (this.PI[2] / 2 - 2 * folded.tail));
+  const angle = Math.abs(x) > 0.5 ? outer : folded.head + folded.tail;
   return x < 0 ? -angle : angle;
 }
 
