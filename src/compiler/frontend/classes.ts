@@ -1,0 +1,114 @@
+import type { AnyNode, Class } from 'acorn';
+import type { AnyFunction } from '../../diagnostics/location.ts';
+import { TYPED_ARRAY_TYPES } from '../typed-arrays.ts';
+import { constantSize, elementsOf, newArray } from './arrays.ts';
+import { closureOf, enterFrame, inline } from './calls.ts';
+import { evaluate, evaluateKey } from './expressions.ts';
+import { raiseError } from './faults.ts';
+import { hostProperty, isNative } from './host-values.ts';
+import { newObject, setField } from './objects.ts';
+import { accessorKey, propertyKey } from './properties.ts';
+import { Scope } from './scope.ts';
+import type { Translator } from './translator.ts';
+import { type ArrayType, type Host, type LocalObject, typeName, UNDEFINED, type Val } from './values.ts';
+import { closureOver } from './variables.ts';
+
+type Constructor = new (...args: unknown[]) => object;
+
+/** `new callee(...args)` */
+export function construct(t: Translator, callee: Val, args: Val[], site: AnyNode): Val {
+  return t.flow.cases(callee, (type) => {
+    if (type.kind !== 'host' || typeof type.path.sample !== 'function') {
+      t.refuse("'new' needs a class that is declared outside the parallel loop", 'Move the class out of the kernel.');
+    }
+    type.path.expect = { kind: 'same' };
+    const fn = type.path.sample as Constructor;
+    const arrayType = [Array, ...TYPED_ARRAY_TYPES].find((candidate) => candidate === (fn as unknown));
+    if (arrayType) return constructArray(t, arrayType, args, site);
+    if (t.throwing || fn === (Error as unknown) || fn.prototype instanceof Error) {
+      return { kind: 'deferred', typeName: 'object', inputs: args, build: (values) => new fn(...values) };
+    }
+    const instance = newObject(t, site, t.fixed(fn.prototype, `${fn.name}.prototype`));
+    const returned = initialise(t, type, instance, args);
+    return t.flow.cases(returned, (value) =>
+      typeName(value) === 'object' && value.kind !== 'primitive' ? value : instance,
+    );
+  });
+}
+
+export function constructArray(t: Translator, type: ArrayType, args: Val[], site: AnyNode): Val {
+  const [first] = args;
+  if (args.length === 1 && first?.kind === 'number') {
+    const size = constantSize(t, first.ir, 'The length of a local array');
+    const length = type === Array ? size : Math.trunc(size) || 0;
+    if (!Number.isInteger(length) || length < 0) raiseError(t, RangeError, `Invalid array length: ${size}`);
+    return newArray(t, site, type, [], length);
+  }
+  if (type === Array || !first) return newArray(t, site, type, args);
+  if (args.length > 1) t.refuse('A parallel loop cannot make a view of a buffer', 'Use subarray() on a typed array.');
+  return newArray(t, site, type, elementsOf(t, first, 'the source'));
+}
+
+/** Runs a class's field initialisers and constructor on `instance`. Returns what the constructor returns. */
+function initialise(t: Translator, type: Host, instance: LocalObject, args: Val[]): Val {
+  const fn = type.path.sample as AnyFunction;
+  if (fn === (Object as unknown)) return UNDEFINED;
+  if (isNative(fn))
+    t.refuse(
+      `A parallel loop cannot make a ${fn.name}`,
+      'Use a typed array or a plain object, or make it before the loop.',
+    );
+  const closure = closureOf(t, type);
+  const node = closure.unit.source.node;
+  if ('params' in node) return inline(t, closure, instance, args);
+
+  const defineMembers = (): void => {
+    const scope = new Scope(closure.scope);
+    t.flow.set(scope.declare('this'), instance);
+    t.within(scope, () => defineOwnMembers(t, node, instance), enterFrame(t, closure.unit));
+  };
+  const callSuper = (superArgs: Val[]): void => {
+    const parent: AnyFunction = Object.getPrototypeOf(fn);
+    initialise(t, t.fixed(parent, parent.name), instance, superArgs);
+    defineMembers();
+  };
+  const own = node.body.body.find((member) => member.type === 'MethodDefinition' && member.kind === 'constructor');
+  if (!node.superClass) defineMembers();
+  else if (!own) callSuper(args);
+  return own?.type === 'MethodDefinition'
+    ? inline(t, { ...closure, node: own.value }, instance, args, callSuper)
+    : UNDEFINED;
+}
+
+/** Private methods first, because field initialisers may call them. */
+function defineOwnMembers(t: Translator, { body }: Class, instance: LocalObject): void {
+  for (const member of body.body) {
+    if (member.type !== 'MethodDefinition' || member.static || member.key.type !== 'PrivateIdentifier') continue;
+    const name = `#${member.key.name}`;
+    const key = member.kind === 'get' || member.kind === 'set' ? accessorKey(member.kind, name) : name;
+    setField(t, instance, key, closureOver(t, member.value));
+  }
+  for (const member of body.body) {
+    if (member.type !== 'PropertyDefinition' || member.static) continue;
+    const key = propertyKey(t, evaluateKey(t, member.key, member.computed))!;
+    setField(t, instance, key, member.value ? evaluate(t, member.value) : UNDEFINED);
+  }
+}
+
+/** `super[key]`, inside a method or constructor that runs on `receiver`. */
+export function superProperty(t: Translator, receiver: Val, key: Val): Val {
+  const running = t.frame.unit.path.sample;
+  const holds = (object: object): boolean =>
+    Object.values(Object.getOwnPropertyDescriptors(object)).some(({ value, get, set }) =>
+      [value, get, set].includes(running),
+    );
+  const outer = receiver.kind === 'object' ? receiver.prototype : receiver;
+  let home = (
+    outer?.kind === 'host' ? outer.path.sample : outer?.kind === 'row' ? (outer.table.sample as object[])[0] : null
+  ) as object | null;
+  while (home && !holds(home)) home = Object.getPrototypeOf(home);
+  const name = propertyKey(t, key);
+  if (!home || name === undefined)
+    t.refuse("The class behind 'super' cannot be found here", "Call the parent's method by name, with call().");
+  return hostProperty(t, t.fixed(Object.getPrototypeOf(home), 'super').path, name, receiver);
+}

@@ -1,0 +1,73 @@
+import type { Builder } from '../ir/builder.ts';
+import type { Value } from '../ir/ir.ts';
+import { elementOf } from '../typed-arrays.ts';
+import type { Translator } from './translator.ts';
+import type { ArrayType, Val } from './values.ts';
+
+/** `read` applied to a value, or selected among a union's options without a branch. */
+export function selectOver(t: Translator, value: Val, read: (option: Val) => Value): Value {
+  if (value.kind !== 'union') return read(value);
+  const { b } = t;
+  return value.options
+    .map(read)
+    .reduce((rest, option, k) => b.op('select', b.op('eq', value.tag, b.i32(k)), option, rest));
+}
+
+export function toNumber(t: Translator, value: Val): Value {
+  const { b } = t;
+  return selectOver(t, value, (option) => {
+    if (option.kind === 'number') return option.ir;
+    if (option.kind === 'boolean') return b.op('select', option.ir, b.f64(1), b.f64(0));
+    if (option.kind === 'primitive' && typeof option.value === 'bigint') {
+      t.refuse('Kernels do not compute with BigInt', 'Use numbers, or two 32-bit halves with Math.imul.');
+    }
+    if (option.kind === 'primitive' && typeof option.value !== 'symbol') return b.f64(Number(option.value));
+    return t.refuse(
+      'A number is needed here, but this is an object or a computed string',
+      'Use one of its elements or properties.',
+    );
+  });
+}
+
+export function toInt32(t: Translator, value: Val): Value {
+  return t.b.op('toint32', toNumber(t, value));
+}
+
+export function toBoolean(t: Translator, value: Val): Value {
+  const { b } = t;
+  return selectOver(t, value, (option) => {
+    if (option.kind === 'boolean') return option.ir;
+    if (option.kind === 'number') return b.op('lt', b.f64(0), b.op('abs', option.ir));
+    if (option.kind === 'deferred' && option.typeName === 'string') refuseComputedString(t);
+    return b.bool(option.kind !== 'primitive' || Boolean(option.value));
+  });
+}
+
+export function refuseComputedString(t: Translator): never {
+  t.refuse(
+    'A string that is computed in a kernel can only go into an error that is thrown',
+    'Work with numbers in the loop, and format them after it.',
+  );
+}
+
+/** What memory holds after `number` is stored into an array of `type`. */
+export function toElement(b: Builder, type: ArrayType, number: Value): Value {
+  const element = elementOf(type);
+  if (element === 'f64' || element === 'f32') return b.convert(element, number);
+  if (type !== Uint8ClampedArray) return b.op('toint32', number);
+  const clamped = b.op('lesser', b.op('greater', number, b.f64(0)), b.f64(255));
+  return b.op('toint32', b.op('nearest', clamped));
+}
+
+/** The number that a script reads back after storing `number` into an array of `type`. */
+export function roundTrip(b: Builder, type: ArrayType, number: Value): Value {
+  const element = elementOf(type);
+  const stored = toElement(b, type, number);
+  if (element === 'u8' || element === 'u16')
+    return b.convert('f64', b.op('and', stored, b.i32(element === 'u8' ? 0xff : 0xffff)));
+  if (element === 'i8' || element === 'i16') {
+    const spare = b.i32(element === 'i8' ? 24 : 16);
+    return b.convert('f64', b.op('sar', b.op('shl', stored, spare), spare));
+  }
+  return b.convert('f64', stored, element === 'u32' ? 'convertu' : 'convert');
+}

@@ -1,0 +1,266 @@
+import type {
+  AnyNode,
+  AssignmentExpression,
+  BinaryOperator,
+  CallExpression,
+  Expression,
+  LogicalOperator,
+  MemberExpression,
+  ObjectExpression,
+  PrivateIdentifier,
+  SpreadElement,
+  UpdateExpression,
+} from 'acorn';
+import type { Value } from '../ir/ir.ts';
+import { elementsOf, newArray } from './arrays.ts';
+import { call } from './calls.ts';
+import { construct, superProperty } from './classes.ts';
+import { selectOver, toBoolean, toNumber } from './conversions.ts';
+import type { Edge } from './flow.ts';
+import { newPlainObject } from './objects.ts';
+import { binary, concatenate, unary } from './operators.ts';
+import { accessorKey, getProperty, keysOf, namedProperty, propertyKey, setProperty } from './properties.ts';
+import { Scope } from './scope.ts';
+import type { Translator } from './translator.ts';
+import { ABSENT, isNullish, number, optionsOf, UNDEFINED, type Val } from './values.ts';
+import { bindPattern, closureOver, findVariable, readVariable, writeVariable } from './variables.ts';
+
+export function evaluate(t: Translator, node: Expression): Val {
+  return t.at(node, () => translate(t, node));
+}
+
+function translate(t: Translator, node: Expression): Val {
+  switch (node.type) {
+    case 'Literal':
+      if (node.regex) break;
+      return t.literal(node.value as Exclude<typeof node.value, RegExp>);
+    case 'TemplateLiteral':
+      return concatenate(
+        node.quasis.flatMap(({ value }, k) => [
+          t.literal(value.cooked),
+          ...node.expressions.slice(k, k + 1).map((part) => evaluate(t, part)),
+        ]),
+      );
+    case 'Identifier':
+      return readVariable(t, node.name);
+    case 'ThisExpression':
+      return readVariable(t, 'this');
+    case 'ArrayExpression':
+      return newArray(t, node, Array, evaluateList(t, node.elements));
+    case 'ObjectExpression':
+      return objectLiteral(t, node);
+    case 'ArrowFunctionExpression':
+      return closureOver(t, node);
+    case 'FunctionExpression':
+      return t.within(new Scope(t.scope), () => {
+        const closure = closureOver(t, node);
+        if (node.id) t.flow.set(t.scope.declare(node.id.name), closure);
+        return closure;
+      });
+    case 'UnaryExpression': {
+      const { operator, argument } = node;
+      if (operator === 'delete') break;
+      const mayBeMissing = operator === 'typeof' && argument.type === 'Identifier';
+      return unary(t, operator, mayBeMissing ? (findVariable(t, argument.name) ?? UNDEFINED) : evaluate(t, argument));
+    }
+    case 'BinaryExpression':
+      return binary(
+        t,
+        node.operator,
+        evaluateKey(t, node.left, node.left.type !== 'PrivateIdentifier'),
+        evaluate(t, node.right),
+      );
+    case 'LogicalExpression':
+      return logical(t, node.operator, evaluate(t, node.left), () => evaluate(t, node.right));
+    case 'ConditionalExpression': {
+      const [yes, no] = test(t, node.test);
+      return t.flow.choose([
+        [yes, () => evaluate(t, node.consequent)],
+        [no, () => evaluate(t, node.alternate)],
+      ]);
+    }
+    case 'SequenceExpression':
+      return node.expressions.map((part) => evaluate(t, part)).at(-1)!;
+    case 'AssignmentExpression':
+      return assign(t, node);
+    case 'UpdateExpression':
+      return isCoverageCounter(node) ? UNDEFINED : update(t, node);
+    case 'MemberExpression':
+      return referenceTo(t, node).read();
+    case 'CallExpression':
+      return callExpression(t, node);
+    case 'NewExpression':
+      return construct(t, evaluate(t, node.callee), evaluateList(t, node.arguments), node);
+    case 'ChainExpression':
+      return optionalChain(t, node.expression);
+  }
+  return refuseSyntax(t, node);
+}
+
+export function refuseSyntax(t: Translator, node: AnyNode): never {
+  const what = node.type.replace(/(?<=.)[A-Z]/g, ' $&').toLowerCase();
+  t.refuse(
+    `A parallel loop cannot hold the ${what} '${t.textOf(node)}'`,
+    'Move it out of the loop: the code around a parallel loop is ordinary JavaScript.',
+  );
+}
+
+/** The ways on where `node` is true and where it is false. Unlike its value, these keep what each comparison proved. */
+export function test(t: Translator, node: Expression): [Edge[], Edge[]] {
+  if (node.type === 'UnaryExpression' && node.operator === '!')
+    return test(t, node.argument).reverse() as [Edge[], Edge[]];
+  if (node.type !== 'LogicalExpression' || node.operator === '??')
+    return t.at(node, () => t.flow.split(toBoolean(t, evaluate(t, node))));
+  const [yes, no] = test(t, node.left);
+  const [alsoYes, alsoNo] = testAfter(t, node.operator === '&&' ? yes : no, node.right);
+  return node.operator === '&&' ? [alsoYes, [...no, ...alsoNo]] : [[...yes, ...alsoYes], alsoNo];
+}
+
+function testAfter(t: Translator, edges: Edge[], node: Expression): [Edge[], Edge[]] {
+  let ways: [Edge[], Edge[]] = [[], []];
+  t.flow.through(edges, () => {
+    ways = test(t, node);
+  });
+  return ways;
+}
+
+function logical(t: Translator, operator: LogicalOperator, left: Val, right: () => Val): Val {
+  const { b, flow } = t;
+  if (left.kind === 'union') return flow.cases(left, (option) => logical(t, operator, option, right));
+  if (operator === '??') return isNullish(left) ? right() : left;
+  const truth = toBoolean(t, left);
+  const decided = (): Val => (left.kind === 'boolean' ? { kind: 'boolean', ir: b.bool(operator === '||') } : left);
+  return operator === '&&' ? flow.conditional(truth, right, decided) : flow.conditional(truth, decided, right);
+}
+
+export function evaluateKey(t: Translator, key: Expression | PrivateIdentifier, computed: boolean): Val {
+  if (key.type === 'PrivateIdentifier') return t.literal(`#${key.name}`);
+  return key.type === 'Identifier' && !computed ? t.literal(key.name) : evaluate(t, key);
+}
+
+export function evaluateList(t: Translator, nodes: readonly (Expression | SpreadElement | null)[]): Val[] {
+  return nodes.flatMap((node) => {
+    if (node?.type === 'SpreadElement') return elementsOf(t, evaluate(t, node.argument), t.textOf(node.argument));
+    return [node ? evaluate(t, node) : ABSENT];
+  });
+}
+
+function objectLiteral(t: Translator, node: ObjectExpression): Val {
+  const fields = new Map<PropertyKey, Val>();
+  for (const part of node.properties) {
+    if (part.type === 'SpreadElement') {
+      const source = evaluate(t, part.argument);
+      for (const key of keysOf(t, source, t.textOf(part.argument))) fields.set(key, namedProperty(t, source, key));
+      continue;
+    }
+    const key = propertyKey(t, evaluateKey(t, part.key, part.computed));
+    if (key === undefined || key === '__proto__') refuseSyntax(t, part);
+    fields.set(part.kind === 'init' ? key : accessorKey(part.kind, key), evaluate(t, part.value));
+  }
+  return newPlainObject(t, node, fields);
+}
+
+/** A variable or property whose operands have been evaluated. */
+interface Reference {
+  readonly receiver: Val;
+  read(): Val;
+  write(value: Val): void;
+}
+
+export function referenceTo(t: Translator, node: AnyNode): Reference {
+  if (node.type === 'Identifier') {
+    return {
+      receiver: UNDEFINED,
+      read: () => readVariable(t, node.name),
+      write: (value) => writeVariable(t, node.name, value),
+    };
+  }
+  if (node.type !== 'MemberExpression') refuseSyntax(t, node);
+  const { object } = node;
+  const receiver = object.type === 'Super' ? readVariable(t, 'this') : present(t, node, evaluate(t, object));
+  const key = evaluateKey(t, node.property, node.computed);
+  const name = t.textOf(object);
+  return {
+    receiver,
+    read: () =>
+      t.at(node, () =>
+        object.type === 'Super' ? superProperty(t, receiver, key) : getProperty(t, receiver, key, name),
+      ),
+    write: (value) => t.at(node, () => setProperty(t, receiver, key, value, name)),
+  };
+}
+
+function assign(t: Translator, { operator, left, right }: AssignmentExpression): Val {
+  if (left.type !== 'Identifier' && left.type !== 'MemberExpression') {
+    const value = evaluate(t, right);
+    bindPattern(t, left, value, 'assign');
+    return value;
+  }
+  const place = referenceTo(t, left);
+  const written = (value: Val): Val => {
+    place.write(value);
+    return value;
+  };
+  const inner = operator.slice(0, -1);
+  if (inner === '') return written(evaluate(t, right));
+  if (inner === '&&' || inner === '||' || inner === '??')
+    return logical(t, inner, place.read(), () => written(evaluate(t, right)));
+  return written(binary(t, inner as BinaryOperator, place.read(), evaluate(t, right)));
+}
+
+function update(t: Translator, { argument, operator, prefix }: UpdateExpression): Val {
+  const place = referenceTo(t, argument);
+  const before = toNumber(t, place.read());
+  const after = t.b.op('add', before, t.b.f64(operator === '++' ? 1 : -1));
+  place.write(number(after));
+  return number(prefix ? after : before);
+}
+
+/** Istanbul's `cov_1a2b3c().s[4]++`. Compiled code reports no coverage. */
+export function isCoverageCounter({ argument }: UpdateExpression): boolean {
+  let root: AnyNode = argument;
+  while (root.type === 'MemberExpression') root = root.object;
+  return root.type === 'CallExpression' && root.callee.type === 'Identifier' && /^cov_\w+$/.test(root.callee.name);
+}
+
+function callExpression(t: Translator, node: CallExpression): Val {
+  const { callee } = node;
+  if (callee.type === 'Super') {
+    if (!t.frame.callSuper) refuseSyntax(t, node);
+    t.frame.callSuper(evaluateList(t, node.arguments));
+    return readVariable(t, 'this');
+  }
+  const method = callee.type === 'MemberExpression' ? referenceTo(t, callee) : undefined;
+  const fn = present(t, node, method ? method.read() : evaluate(t, callee));
+  const args = evaluateList(t, node.arguments);
+  return call(t, fn, method?.receiver ?? UNDEFINED, args, node);
+}
+
+/** The targets of the optional chains being evaluated, innermost last. */
+const openChains: object[] = [];
+
+function optionalChain(t: Translator, node: Expression): Val {
+  const skipped = {};
+  const result = { name: 'a value' };
+  openChains.push(skipped);
+  let whole: Edge[];
+  try {
+    whole = t.flow.through([t.flow.here], () => t.flow.set(result, evaluate(t, node)));
+  } finally {
+    openChains.pop();
+  }
+  return t.flow.choose([
+    [whole, () => t.flow.take(result)],
+    [t.flow.arrivals(skipped), () => UNDEFINED],
+  ]);
+}
+
+/** The operand of `?.`, on the path where it is neither null nor undefined. */
+function present(t: Translator, node: MemberExpression | CallExpression, value: Val): Val {
+  if (!node.optional || !optionsOf(value).some(isNullish)) return value;
+  const missing: Value = selectOver(t, value, (option) => t.b.bool(isNullish(option)));
+  const [yes, no] = t.flow.split(missing);
+  t.flow.through(yes, () => t.flow.leaveFor(openChains.at(-1)!));
+  t.flow.join(no);
+  return value;
+}

@@ -1,0 +1,125 @@
+import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
+import type { Binding, Reflector } from '../../closures/reflector.ts';
+import { Refusal } from '../refusal.ts';
+import { contains, locOf, mentionsThis, type OutlinedLoop } from './outline.ts';
+import { walk } from './scope.ts';
+
+/** What the code around the loops calls in their place. A launch returns the loop's outputs, or nothing if it is empty. */
+export type Launch = (...rangeAndLocals: unknown[]) => unknown[] | undefined | Promise<unknown[] | undefined>;
+
+export type HostFunction = (...args: unknown[]) => unknown;
+
+/** Makes the kernel's function around the given launches, one for each loop. */
+export type HostFactory = (launches: readonly { run: Launch }[]) => HostFunction;
+
+interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/**
+ * The kernel's own text, with each parallel loop replaced by a launch and each capture by a read of its binding.
+ * With `awaits`, it is an async function that waits for the launches in its own body.
+ */
+export function hostFactory(loops: readonly OutlinedLoop[], reflector: Reflector, awaits: boolean): HostFactory {
+  const { fn, source } = loops[0]!;
+  const node = source.node as FunctionNode;
+  if (node.type === 'ArrowFunctionExpression' && mentionsThis(node as AnyNode)) {
+    throw new Refusal(
+      locOf(fn, source, node as AnyNode),
+      "A kernel that is an arrow function cannot reach the 'this' around it",
+      'Pass the object as an argument, or copy it into a constant outside the kernel.',
+    );
+  }
+  let prefix = '$lanewise';
+  while (source.text.includes(prefix)) prefix += '$';
+  const { bindings, edits } = captureEdits(loops, reflector, prefix);
+  const render = ({ start, end }: { start: number; end: number }, all: readonly Edit[]): string => {
+    let text = '';
+    let position = start;
+    for (const edit of all
+      .filter((each) => contains({ start, end }, each))
+      .sort((a, b) => a.start - b.start || b.end - a.end)) {
+      if (edit.start < position) continue;
+      text += source.text.slice(position - source.offset, edit.start - source.offset) + edit.text;
+      position = edit.end;
+    }
+    return text + source.text.slice(position - source.offset, end - source.offset);
+  };
+
+  const launches = loops.map((loop, k): Edit => {
+    const [first = 'undefined', end, step = '1'] = loop.bounds.map((bound) => `(${render(bound, edits)})`);
+    const range = end === undefined ? ['0', first, '1'] : [first, end, step];
+    const launch = `${awaits && !loop.inInnerFunction ? 'await ' : ''}${prefix}Loop${k}.run(${[...range, ...loop.locals.map(({ name }) => name)].join(', ')})`;
+    const assignments = loop.outputs.map((name, place) => `${name} = ${prefix}[${place}];`).join(' ');
+    return {
+      start: loop.node.start,
+      end: loop.node.end,
+      text: `{ const ${prefix} = ${launch}; if (${prefix}) { ${assignments} } }`,
+    };
+  });
+  const text = render(node, [...edits, ...launches]);
+  // A method's node starts at its parameters.
+  const expression = node.type === 'FunctionExpression' && text.startsWith('(') ? `function ${text}` : text;
+  const parameters = [
+    ...loops.map((_, k) => `${prefix}Loop${k}`),
+    ...[...bindings].map(([name, { mutable }]) => (mutable ? `${prefix}_${name}` : name)),
+  ];
+  const make = new Function(...parameters, `'use strict'; return (${awaits ? 'async ' : ''}${expression});`);
+  return (sites) =>
+    make(...sites, ...[...bindings.values()].map((binding) => (binding.mutable ? liveValue(binding) : binding.read())));
+}
+
+/** A getter rather than a call, which would read differently after `new`. */
+function liveValue(binding: Binding): { readonly value: unknown } {
+  return Object.defineProperty({ value: undefined }, 'value', { get: () => binding.read() });
+}
+
+function captureEdits(
+  loops: readonly OutlinedLoop[],
+  reflector: Reflector,
+  prefix: string,
+): { bindings: Map<string, Binding>; edits: Edit[] } {
+  const { fn, source } = loops[0]!;
+  const outsideLoops = (node: AnyNode): boolean =>
+    loops.every((loop) => !contains(loop.node, node) || loop.bounds.some((bound) => contains(bound, node)));
+  const written = new Set(
+    source.scopes.scopes.flatMap(({ references }) =>
+      references.filter((each) => each.isWrite()).map(({ identifier }) => identifier as Identifier),
+    ),
+  );
+  const shorthands = new Set<number>();
+  walk(source.node as AnyNode, (node) => {
+    if (node.type === 'Property' && node.shorthand) shorthands.add(node.start);
+    const unreachable = node.type === 'Super' || node.type === 'MetaProperty' || node.type === 'PrivateIdentifier';
+    if (unreachable && outsideLoops(node)) {
+      throw new Refusal(
+        locOf(fn, source, node),
+        "Around its parallel loops, a kernel cannot use 'super', 'import.meta' or #private names",
+        'Pass the value as an argument.',
+      );
+    }
+    return !node.type.startsWith('Class');
+  });
+
+  const bindings = new Map<string, Binding>();
+  const edits: Edit[] = [];
+  for (const reference of source.freeReferences.filter(outsideLoops)) {
+    const { name, start, end } = reference;
+    if (written.has(reference)) {
+      throw new Refusal(
+        locOf(fn, source, reference),
+        `'${name}' is captured from outside the kernel, so it cannot be assigned`,
+        'Declare the variable inside the kernel and return it, or store into an array.',
+      );
+    }
+    const binding =
+      name === 'undefined' || name === 'eval' ? undefined : (bindings.get(name) ?? reflector.binding(fn, name));
+    if (!binding) continue;
+    bindings.set(name, binding);
+    if (binding.mutable)
+      edits.push({ start, end, text: `${shorthands.has(start) ? `${name}: ` : ''}${prefix}_${name}.value` });
+  }
+  return { bindings, edits };
+}

@@ -1,0 +1,97 @@
+import { functionText, parseFunction } from '../../closures/function-source.ts';
+import type { AnyFunction } from '../../diagnostics/location.ts';
+import type { Value } from '../ir/ir.ts';
+import type { Path } from '../symbolic/paths.ts';
+import { typedArrayName, typedArrayTypeOf } from '../typed-arrays.ts';
+import { call } from './calls.ts';
+import { walk } from './scope.ts';
+import type { Translator } from './translator.ts';
+import { number, type Primitive, type Val, type View } from './values.ts';
+
+/** The value at `path`. Records what later launches must find there. */
+export function valueAt(t: Translator, path: Path): Val {
+  const { sample } = path;
+  if (typeof sample === 'number') return number(t.numberAt(path));
+  if (typeof sample === 'function') {
+    // Until one of its captures is used, any function with the same text will do.
+    path.expect ??= isNative(sample as AnyFunction)
+      ? { kind: 'same' }
+      : { kind: 'function', text: functionText(sample as AnyFunction) };
+    return { kind: 'host', path };
+  }
+  if (typeof sample !== 'object' || sample === null) {
+    path.expect = { kind: 'same' };
+    return t.literal(sample as Primitive | boolean);
+  }
+  const type = typedArrayTypeOf(sample);
+  if (type) return wholeView(t, t.env.inputs.typedArray(path, type), type);
+  if (typedArrayName(sample)) {
+    t.refuse(
+      `'${path.name}' is a ${typedArrayName(sample)}, which kernels do not support`,
+      'Use a typed array of numbers, such as Float64Array or Int32Array.',
+    );
+  }
+  path.expect ??= { kind: 'instance' };
+  return { kind: 'host', path };
+}
+
+export function wholeView(t: Translator, array: View['array'], type: View['type']): View {
+  return { kind: 'view', array, type, offset: t.b.f64(0), length: t.param(array.length, `${array.name}.length`) };
+}
+
+export function lengthAt(t: Translator, path: Path): Value {
+  if (t.inLibrary || (path.kind === 'fixed' && Object.isFrozen(path.sample)))
+    return t.b.f64((path.sample as unknown[]).length);
+  return t.param(t.env.inputs.lengthOf(path), `${path.name}.length`);
+}
+
+export function isNative(fn: AnyFunction): boolean {
+  return /\{\s*\[native code\]\s*\}$/.test(functionText(fn).slice(-40));
+}
+
+export function findDescriptor(object: object | null, key: PropertyKey): PropertyDescriptor | undefined {
+  if (object === null) return undefined;
+  return Object.getOwnPropertyDescriptor(object, key) ?? findDescriptor(Object.getPrototypeOf(object), key);
+}
+
+/** `object[key]` for an object outside the loop. Its getters see `receiver`. */
+export function hostProperty(t: Translator, path: Path, key: PropertyKey, receiver: Val): Val {
+  const { inputs, reflector } = t.env;
+  const object = path.sample as object;
+  if (typeof object === 'function') path.expect = { kind: 'same' };
+  if (typeof key === 'string' && key.startsWith('#')) {
+    const member = reflector.privateMember(object, key);
+    if (member?.kind === 'method') return t.fixed(member.value, key);
+    if (member?.kind === 'accessor' && member.get) return call(t, t.fixed(member.get, key), receiver, []);
+    const field = (owner: object): unknown =>
+      (reflector.privateMember(owner, key) as { value?: unknown } | undefined)?.value;
+    return valueAt(t, inputs.derived(path, key, `${path.name}.${key}`, field));
+  }
+  const descriptor = findDescriptor(object, key);
+  if (descriptor?.get && !isPlainGetter(descriptor.get)) {
+    if (Object.hasOwn(object, key)) path.expect = { kind: 'same' };
+    return call(t, t.fixed(descriptor.get, String(key)), receiver, []);
+  }
+  if (descriptor?.get && (receiver.kind !== 'host' || receiver.path !== path) && isNative(descriptor.get)) {
+    t.refuse(`'${String(key)}' is not available on values made inside a kernel`, 'Read it before the parallel loop.');
+  }
+  const frozen = descriptor?.writable === false && !descriptor.configurable;
+  const builtIn =
+    typeof descriptor?.value === 'function' && isNative(descriptor.value) && (object === Math || object === Number);
+  if (path.kind === 'fixed' && (frozen || builtIn || t.inLibrary)) {
+    return valueAt(t, inputs.fixed(descriptor?.value, `${path.name}.${String(key)}`));
+  }
+  return valueAt(t, inputs.property(path, key));
+}
+
+/** A getter that a launch can call once in place of the loop: a built-in one, or one that forwards a module's export. */
+function isPlainGetter(getter: AnyFunction): boolean {
+  if (isNative(getter)) return true;
+  let plain = true;
+  walk(parseFunction(getter).node as never, (node) => {
+    const computes = /^(This|Call|New|Update|Assignment)Expression$/.test(node.type);
+    if (computes || (node.type === 'MemberExpression' && node.computed)) plain = false;
+    return plain;
+  });
+  return plain;
+}

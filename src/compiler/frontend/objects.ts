@@ -1,0 +1,38 @@
+import type { AnyNode } from 'acorn';
+import type { Translator } from './translator.ts';
+import type { ArrayType, Fields, Host, LocalObject, Val } from './values.ts';
+
+export function newObject(
+  t: Translator,
+  site: AnyNode,
+  prototype: Host | undefined,
+  fields: Fields = new Map(),
+  arrayType?: ArrayType,
+): LocalObject {
+  const object: LocalObject = { kind: 'object', prototype, arrayType, sites: [site], aliases: new Set() };
+  t.flow.state.objects.set(object, fields);
+  return object;
+}
+
+export function newPlainObject(t: Translator, site: AnyNode, fields?: Fields): LocalObject {
+  return newObject(t, site, t.fixed(Object.prototype, 'Object.prototype'), fields);
+}
+
+export function fieldsOf(t: Translator, object: LocalObject): Fields {
+  const fields = t.flow.state.objects.get(object);
+  if (fields && fields !== 'stale') return fields;
+  return t.refuse(
+    'This object may have been changed through another variable, depending on a branch or loop before it',
+    'Copy the object instead of sharing it between variables.',
+  );
+}
+
+export function setFields(t: Translator, object: LocalObject, fields: Fields): void {
+  const { objects } = t.flow.state;
+  for (const alias of object.aliases) if (objects.has(alias)) objects.set(alias, 'stale');
+  objects.set(object, fields);
+}
+
+export function setField(t: Translator, object: LocalObject, key: PropertyKey, value: Val): void {
+  setFields(t, object, new Map(fieldsOf(t, object)).set(key, value));
+}

@@ -1,0 +1,166 @@
+import type { BinaryOperator, UnaryOperator } from 'acorn';
+import type { Builder } from '../ir/builder.ts';
+import type { Value } from '../ir/ir.ts';
+import type { PureOp } from '../ir/ops.ts';
+import type { MathFunction } from '../math/library.ts';
+import { refuseComputedString, selectOver, toBoolean, toInt32, toNumber } from './conversions.ts';
+import { hasProperty, isInstance } from './properties.ts';
+import type { Translator } from './translator.ts';
+import {
+  boolean,
+  isNullish,
+  isString,
+  known,
+  number,
+  optionsOf,
+  primitive,
+  typeName,
+  UNDEFINED,
+  type Val,
+} from './values.ts';
+
+type Arithmetic = (b: Builder, x: Value, y: Value) => Value;
+
+function bitwise(op: PureOp): Arithmetic {
+  const shifts = op === 'shl' || op === 'sar' || op === 'shr';
+  return (b, x, y) => {
+    const right = shifts ? b.op('and', b.op('toint32', y), b.i32(31)) : b.op('toint32', y);
+    return b.convert('f64', b.op(op, b.op('toint32', x), right), op === 'shr' ? 'convertu' : 'convert');
+  };
+}
+
+const ARITHMETIC: { readonly [Operator in BinaryOperator]?: Arithmetic } = {
+  '+': (b, x, y) => b.op('add', x, y),
+  '-': (b, x, y) => b.op('sub', x, y),
+  '*': (b, x, y) => b.op('mul', x, y),
+  '/': (b, x, y) => b.op('div', x, y),
+  '%': (b, x, y) => mathCall(b, 'fmod', x, y),
+  '**': (b, x, y) => mathCall(b, 'pow', x, y),
+  '&': bitwise('and'),
+  '|': bitwise('or'),
+  '^': bitwise('xor'),
+  '<<': bitwise('shl'),
+  '>>': bitwise('sar'),
+  '>>>': bitwise('shr'),
+};
+
+const ORDERINGS: { readonly [Operator in BinaryOperator]?: Arithmetic } = {
+  '<': (b, x, y) => b.op('lt', x, y),
+  '<=': (b, x, y) => b.op('le', x, y),
+  '>': (b, x, y) => b.op('lt', y, x),
+  '>=': (b, x, y) => b.op('le', y, x),
+};
+
+export function mathCall(b: Builder, fn: MathFunction, ...args: Value[]): Value {
+  const [x, y] = args as [Value, Value];
+  if (fn === 'pow' && y === b.f64(2)) return b.op('mul', x, x);
+  if (fn === 'pow' && y === b.f64(1)) return x;
+  if (x.op === 'const' && y?.op === 'const') {
+    if (fn === 'fmod') return b.f64(x.value % y.value);
+    const power = fn === 'pow' ? exactPower(x.value, y.value) : undefined;
+    if (power !== undefined) return b.f64(power);
+  }
+  return b.append({ op: 'math', type: 'f64', fn, args });
+}
+
+/** Folded here, constants such as `2 ** 32` stay integers under every precision. */
+function exactPower(base: number, exponent: number): number | undefined {
+  if (!Number.isInteger(base) || base === 0 || !Number.isInteger(exponent) || Math.abs(exponent) > 1023)
+    return undefined;
+  const power = Number(BigInt(base) ** BigInt(Math.abs(exponent)));
+  return exponent >= 0 ? power : Number.isFinite(power) ? 1 / power : undefined;
+}
+
+export function binary(t: Translator, operator: BinaryOperator, left: Val, right: Val): Val {
+  const { b } = t;
+  const arithmetic = ARITHMETIC[operator];
+  const ordering = ORDERINGS[operator];
+  const onOptions = (operation: (x: Val, y: Val) => Val): Val =>
+    t.flow.cases(left, (x) => t.flow.cases(right, (y) => operation(x, y)));
+  const mayBeString = (value: Val): boolean => optionsOf(value).some(isString);
+
+  if (operator === '+' && (mayBeString(left) || mayBeString(right))) {
+    return onOptions((x, y) => (isString(x) || isString(y) ? concatenate([x, y]) : binary(t, '+', x, y)));
+  }
+  if (ordering && mayBeString(left) && mayBeString(right)) return onOptions((x, y) => orderStrings(t, operator, x, y));
+  if (arithmetic) return number(arithmetic(b, toNumber(t, left), toNumber(t, right)));
+  if (ordering) return boolean(ordering(b, toNumber(t, left), toNumber(t, right)));
+  if (operator === 'in') return onOptions((key, object) => boolean(hasProperty(t, object, key)));
+  if (operator === 'instanceof') return onOptions((object, type) => t.literal(isInstance(t, object, type)));
+  const equal = equals(t, left, right, operator.length === 3);
+  return boolean(operator.startsWith('!') ? b.op('not', equal) : equal);
+}
+
+function orderStrings(t: Translator, operator: BinaryOperator, left: Val, right: Val): Val {
+  if (!isString(left) || !isString(right)) return binary(t, operator, left, right);
+  const [x, y] = [known(left)?.value, known(right)?.value];
+  if (typeof x !== 'string' || typeof y !== 'string') refuseComputedString(t);
+  return binary(t, operator, t.number(x < y ? -1 : +(x > y)), t.number(0));
+}
+
+export function concatenate(parts: readonly Val[]): Val {
+  const constants = parts.map(known);
+  const join = (values: unknown[]): string => values.map(String).join('');
+  if (constants.every((part) => part !== undefined)) return primitive(join(constants.map(({ value }) => value)));
+  return { kind: 'deferred', typeName: 'string', inputs: parts, build: join };
+}
+
+export function equals(t: Translator, left: Val, right: Val, strict: boolean): Value {
+  return selectOver(t, left, (x) => selectOver(t, right, (y) => optionEquals(t, x, y, strict)));
+}
+
+function optionEquals(t: Translator, x: Val, y: Val, strict: boolean): Value {
+  const { b } = t;
+  if (isNullish(x) || isNullish(y))
+    return b.bool(isNullish(x) && isNullish(y) && (!strict || typeName(x) === typeName(y)));
+  if (typeName(x) !== typeName(y)) return strict ? b.bool(false) : b.op('eq', toNumber(t, x), toNumber(t, y));
+  if (x.kind === 'number' && y.kind === 'number') return b.op('eq', x.ir, y.ir);
+  if (x.kind === 'boolean' && y.kind === 'boolean') return b.op('not', b.op('xor', x.ir, y.ir));
+  if (x.kind === 'primitive' && y.kind === 'primitive') return b.bool(x.value === y.value);
+  if (x === y) return b.bool(true);
+  if (x.kind === 'deferred' || y.kind === 'deferred') refuseComputedString(t);
+  const isLocal = (value: Val): boolean => value.kind === 'object' || value.kind === 'closure';
+  const mayBeSame = x.kind === 'object' && y.kind === 'object' && x.aliases.has(y);
+  if ((isLocal(x) || isLocal(y)) && !mayBeSame) return b.bool(false);
+  if (x.kind === 'row' && y.kind === 'row' && x.table === y.table) {
+    const firstPlaces = t.env.inputs.derived(x.table, 'identities', x.table.name, identities);
+    const array = t.env.inputs.packedArray(firstPlaces, 'i32');
+    return b.op('eq', b.load(array, x.index), b.load(array, y.index));
+  }
+  const [first, second] = [x, y].map((value) => {
+    if (value.kind === 'host') return value.path;
+    const whole =
+      value.kind === 'view' && value.offset === b.f64(0) && value.length === t.param(value.array.length, '');
+    return whole ? t.env.inputs.arrays.get(value.array)?.path : undefined;
+  });
+  if (!first || !second)
+    t.refuse(
+      'Whether these are the same object is not known until the loop runs',
+      'Compare an index or a field instead.',
+    );
+  return b.bool(t.env.inputs.areSame(first, second));
+}
+
+/** For each element, a number that only the same object shares. */
+function identities(table: unknown[]): number[] {
+  const places = new Map(table.map((element, k) => [element, k]));
+  return table.map((element) => places.get(element)!);
+}
+
+export function unary(t: Translator, operator: Exclude<UnaryOperator, 'delete'>, operand: Val): Val {
+  const { b } = t;
+  switch (operator) {
+    case '-':
+      return number(b.op('neg', toNumber(t, operand)));
+    case '+':
+      return number(toNumber(t, operand));
+    case '!':
+      return boolean(b.op('not', toBoolean(t, operand)));
+    case '~':
+      return number(b.convert('f64', b.op('xor', toInt32(t, operand), b.i32(-1))));
+    case 'void':
+      return UNDEFINED;
+    case 'typeof':
+      return t.flow.cases(operand, (option) => primitive(typeName(option)));
+  }
+}

@@ -1,0 +1,194 @@
+import type { AnyNode, CallExpression, Expression, ForOfStatement, Function as FunctionNode, Identifier } from 'acorn';
+import type { Reference, Scope, Variable } from 'eslint-scope';
+import { type FunctionSource, parseFunction } from '../../closures/function-source.ts';
+import type { Reflector } from '../../closures/reflector.ts';
+import type { AnyFunction } from '../../diagnostics/location.ts';
+import { isParallel } from '../../range.ts';
+import type { Loc } from '../ir/ir.ts';
+import { LIMITS } from '../limits.ts';
+import { Refusal } from '../refusal.ts';
+import { isFunctionNode, walk } from './scope.ts';
+
+/** A variable of the kernel function that a parallel loop uses. */
+export interface Local {
+  readonly name: string;
+  readonly constant: boolean;
+  /** Its value, if it is declared as a constant number. */
+  readonly literal: number | undefined;
+}
+
+/** An outermost parallel loop: one launch. */
+export interface OutlinedLoop {
+  readonly fn: AnyFunction;
+  readonly source: FunctionSource;
+  readonly node: ForOfStatement;
+  readonly loc: Loc;
+  readonly labels: readonly string[];
+  readonly bounds: readonly Expression[];
+  /** Passed to each launch, after the range. */
+  readonly locals: readonly Local[];
+  /** Functions that the kernel declares and never replaces. They are inlined from their syntax. */
+  readonly helpers: ReadonlyMap<string, FunctionNode>;
+  /** The locals that the loop assigns and other code reads. */
+  readonly outputs: readonly string[];
+  /** It stands in a function inside the kernel, where the kernel cannot `await`. */
+  readonly inInnerFunction: boolean;
+}
+
+export function locOf(fn: AnyFunction, source: FunctionSource, node: AnyNode): Loc {
+  return { fn, offset: node.start - source.offset };
+}
+
+export function contains(outer: { start: number; end: number }, inner: object): boolean {
+  const { start, end } = inner as { start: number; end: number };
+  return outer.start <= start && end <= outer.end;
+}
+
+/** Finds the kernel's outermost parallel loops, and what each takes from the code around it. */
+export function outlineLoops(fn: AnyFunction, reflector: Reflector): OutlinedLoop[] {
+  const source = parseFunction(fn);
+  const root = source.node as AnyNode;
+  const refuse = (node: AnyNode, cause: string, hint: string): never => {
+    throw new Refusal(locOf(fn, source, node), cause, hint);
+  };
+  if (!('params' in source.node) || source.node.async || source.node.generator) {
+    refuse(
+      root,
+      'A kernel has to be a plain function, not a class, a generator or an async function',
+      'For a promise, call k.async(...) on a plain kernel.',
+    );
+  }
+  if (source.text.length > LIMITS.sourceLength) {
+    refuse(
+      root,
+      `This kernel is longer than ${LIMITS.sourceLength} characters`,
+      'Move its data into a typed array outside the function.',
+    );
+  }
+  const free = new Set(source.freeReferences);
+  const capturedValue = (node: AnyNode): unknown => {
+    if (node.type === 'SequenceExpression') return capturedValue(node.expressions.at(-1)!);
+    if (node.type === 'Identifier') return free.has(node) ? reflector.binding(fn, node.name)?.read() : undefined;
+    if (node.type !== 'MemberExpression') return undefined;
+    const key = node.computed
+      ? node.property.type === 'Literal' && node.property.value
+      : (node.property as Identifier).name;
+    return (capturedValue(node.object) as Record<string, unknown> | undefined)?.[String(key)];
+  };
+
+  const loops: OutlinedLoop[] = [];
+  const labelled = new Map<AnyNode, string[]>();
+  const innerFunctions: AnyNode[] = [];
+  walk(root, (node) => {
+    if (node !== root && isFunctionNode(node)) innerFunctions.push(node);
+    if (node.type === 'LabeledStatement') labelled.set(node.body, [...(labelled.get(node) ?? []), node.label.name]);
+    if (
+      node.type !== 'ForOfStatement' ||
+      node.right.type !== 'CallExpression' ||
+      !isParallel(capturedValue(node.right.callee))
+    )
+      return true;
+    const bounds = (node.right as CallExpression).arguments as Expression[];
+    const inInnerFunction = innerFunctions.some((inner) => contains(inner, node));
+    const labels = labelled.get(node) ?? [];
+    loops.push({
+      fn,
+      source,
+      node,
+      loc: locOf(fn, source, node),
+      labels,
+      bounds,
+      inInnerFunction,
+      ...findLocals(source, node, refuse),
+    });
+    return false;
+  });
+  if (loops.length === 0) {
+    refuse(
+      root,
+      'This kernel has no parallel loop, so nothing in it would be compiled',
+      "Write the hot loop as for (const i of parallel(n)), in the kernel's own body, with parallel imported from 'lanewise'.",
+    );
+  }
+  return loops;
+}
+
+function findLocals(
+  source: FunctionSource,
+  loop: ForOfStatement,
+  refuse: (node: AnyNode, cause: string, hint: string) => never,
+): Pick<OutlinedLoop, 'locals' | 'helpers' | 'outputs'> {
+  const { scopes } = source.scopes;
+  const references = scopes.flatMap((scope) => scope.references);
+  const site = scopes.findLast(({ block }) => contains(block as AnyNode, loop) && (block as AnyNode) !== loop)!;
+  const regions: AnyNode[] = [loop.left, loop.body];
+  const insideRegions = ({ identifier }: Reference): boolean => regions.some((region) => contains(region, identifier));
+  const variables = new Set<Variable>();
+  const helpers = new Map<string, FunctionNode>();
+  let usesThis = false;
+
+  for (const region of regions) {
+    usesThis ||= mentionsThis(region);
+    for (const { identifier, resolved } of references.filter((reference) => contains(region, reference.identifier))) {
+      if (resolved && contains(isFunctionNode(region) ? region : loop, resolved.scope.block)) continue;
+      if (resolve(site, identifier.name) !== resolved) {
+        refuse(
+          identifier as AnyNode,
+          `The parallel loop that calls this sees another variable named '${identifier.name}'`,
+          'Rename one of the two.',
+        );
+      }
+      const helper = resolved && functionIn(resolved);
+      if (helper && !helpers.has(resolved.name)) regions.push(helper as AnyNode);
+      if (helper) helpers.set(resolved.name, helper);
+      else if (resolved) variables.add(resolved);
+    }
+  }
+  const locals = [...variables].map(({ name, defs: [definition] }): Local => {
+    const constant = definition?.type === 'Variable' && definition.parent.kind === 'const';
+    const init = constant && definition.node.id.type === 'Identifier' ? definition.node.init : undefined;
+    return {
+      name,
+      constant,
+      literal: init?.type === 'Literal' && typeof init.value === 'number' ? init.value : undefined,
+    };
+  });
+  if (usesThis) locals.push({ name: 'this', constant: true, literal: undefined });
+  const readElsewhere = ({ identifier }: Reference): boolean => !contains(loop.body, identifier);
+  const outputs = [...variables].filter(
+    (variable) =>
+      variable.references.some((reference) => reference.isWrite() && insideRegions(reference)) &&
+      variable.references.some((reference) => reference.isRead() && readElsewhere(reference)),
+  );
+  return { locals, helpers, outputs: outputs.map(({ name }) => name) };
+}
+
+function resolve(scope: Scope | null, name: string): Variable | null {
+  return scope && (scope.set.get(name) ?? resolve(scope.upper, name));
+}
+
+/** Whether `node` uses the `this` of the function around it. */
+export function mentionsThis(node: AnyNode): boolean {
+  let found = false;
+  walk(node, (inner) => {
+    found ||= inner.type === 'ThisExpression';
+    return !/^(Function|Class)/.test(inner.type);
+  });
+  return found;
+}
+
+/** The function that a variable holds for all its life. */
+function functionIn({ defs, references }: Variable): FunctionNode | undefined {
+  const [definition] = defs;
+  if (defs.length !== 1 || references.some((reference) => reference.isWrite() && !reference.init)) return undefined;
+  if (definition!.type === 'FunctionName')
+    return definition!.node.type === 'FunctionDeclaration' ? (definition!.node as unknown as FunctionNode) : undefined;
+  let init = (
+    definition!.type === 'Variable' && definition!.node.id.type === 'Identifier' ? definition!.node.init : undefined
+  ) as AnyNode | undefined;
+  // tsx wraps a function in `__name(f, "f")`, and istanbul puts a counter before it.
+  if (init?.type === 'SequenceExpression') init = init.expressions.at(-1);
+  if (init?.type === 'CallExpression' && init.callee.type === 'Identifier' && init.callee.name.startsWith('__name'))
+    init = init.arguments[0];
+  return init && isFunctionNode(init) ? (init as FunctionNode) : undefined;
+}

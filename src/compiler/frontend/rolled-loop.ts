@@ -1,0 +1,100 @@
+import type { AnyNode } from 'acorn';
+import type { Block } from '../ir/ir.ts';
+import type { Edge } from './flow.ts';
+import { Join } from './join.ts';
+import { type Cell, outlineOf } from './scope.ts';
+import { State } from './state.ts';
+import type { Target, Translator } from './translator.ts';
+import { optionsOf, type Val } from './values.ts';
+
+export interface LoopParts {
+  readonly node: AnyNode;
+  /** A variable of the translator's own that changes on every trip. */
+  readonly counter?: Cell;
+  readonly test?: () => [Edge[], Edge[]];
+  readonly body: () => void;
+  readonly update?: () => void;
+  readonly testAfter?: () => [Edge[], Edge[]];
+  readonly onHeader?: (header: Block) => void;
+}
+
+/** Each attempt widens the header's state. One that is still growing by now never stops. */
+const MAX_ATTEMPTS = 12;
+
+/**
+ * Translates a loop as a loop, and returns the edges on which its test fails. The first guess at the header gives a phi
+ * to each variable that the text assigns; where the body changes more than that, it is translated again.
+ */
+export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[] {
+  const { b, flow } = t;
+  const undo = flow.checkpoint();
+  const changing = new Set(
+    [parts.counter, ...[...outlineOf(parts.node).assigned].map((name) => t.scope.lookUp(name))].filter(
+      (cell) => cell !== undefined,
+    ),
+  );
+  const { localElements } = t;
+  let guess: { join: Join; roundTrip: State } | undefined;
+
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const entry = flow.here;
+    const firstInnerArray = t.env.inputs.nextArrayId;
+    const header = b.fn.addBlock();
+    b.jump(header);
+    const join: Join = guess
+      ? new Join(b, header, [guess.join.state, guess.roundTrip], { outdated: guess.join.phis })
+      : new Join(b, header, [entry.state], { changing });
+    if (!join.bind(0, entry.block, entry.state)) break;
+    flow.resume({ block: header, state: new State(join.state) });
+
+    const exits: Edge[] = [];
+    const passing = (edges: Edge[], test: LoopParts['test']): Edge[] => {
+      let inside = test ? [] : edges;
+      if (test) {
+        flow.through(edges, () => {
+          const [yes, no] = test();
+          inside = yes;
+          exits.push(...no);
+        });
+      }
+      return inside;
+    };
+    const ends = [...flow.through(passing([flow.here], parts.test), parts.body), ...flow.arrivals(target.onContinue)];
+    const [latch] = flow.through(passing(ends, parts.testAfter), () => parts.update?.());
+    if (!latch) {
+      for (const phi of header.phis) phi.args.length = 1;
+      return exits;
+    }
+    if (join.bind(1, latch.block, latch.state)) {
+      b.block = latch.block;
+      b.jump(header);
+      parts.onHeader?.(header);
+      return exits;
+    }
+    refuseEscapingArrays(t, join.state, latch.state, firstInnerArray);
+    guess = { join, roundTrip: latch.state };
+    t.localElements = localElements;
+    undo();
+  }
+  return t.refuse(
+    'What this loop hands from one trip to the next keeps changing its shape',
+    'Carry numbers and objects of a fixed shape. For a list that grows, use a typed array of the largest size and a count.',
+  );
+}
+
+/** A local array has one place on the stack, so the next trip would overwrite it. */
+function refuseEscapingArrays(t: Translator, header: State, latch: State, firstInnerArray: number): void {
+  const seen = new Set<Val>([...header.variables.keys()].flatMap((cell) => latch.variables.get(cell) ?? []));
+  for (const object of header.objects.keys()) seen.add(object);
+  for (const value of seen) {
+    for (const option of optionsOf(value)) seen.add(option);
+    const fields = value.kind === 'object' ? latch.objects.get(value) : undefined;
+    if (fields && fields !== 'stale') for (const field of fields.values()) seen.add(field);
+    if (value.kind === 'view' && value.array.local && value.array.id >= firstInnerArray) {
+      t.refuse(
+        `The array '${value.array.name}' is made in one trip of this loop and kept for the next`,
+        'Make two arrays before the loop, and swap them.',
+      );
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import type { BreakStatement, ContinueStatement, Statement, SwitchStatement, VariableDeclaration } from 'acorn';
+import { evaluate, refuseSyntax, test } from './expressions.ts';
+import { raise } from './faults.ts';
+import type { Edge } from './flow.ts';
+import { translateLoop } from './loops.ts';
+import { equals } from './operators.ts';
+import type { Target, Translator } from './translator.ts';
+import { UNDEFINED } from './values.ts';
+import { bindPattern, withDeclarations } from './variables.ts';
+
+export function execute(t: Translator, node: Statement, labels: readonly string[] = []): void {
+  t.at(node, () => {
+    t.checkSize();
+    translate(t, node, labels);
+  });
+}
+
+export function executeAll(t: Translator, statements: readonly Statement[]): void {
+  withDeclarations(t, statements, () => {
+    for (const statement of statements) execute(t, statement);
+  });
+}
+
+function translate(t: Translator, node: Statement, labels: readonly string[]): void {
+  const { flow } = t;
+  switch (node.type) {
+    case 'EmptyStatement':
+    case 'DebuggerStatement':
+    case 'FunctionDeclaration':
+      break;
+    case 'ExpressionStatement':
+      evaluate(t, node.expression);
+      break;
+    case 'VariableDeclaration':
+      declare(t, node);
+      break;
+    case 'BlockStatement':
+      executeAll(t, node.body);
+      break;
+    case 'IfStatement': {
+      const [yes, no] = test(t, node.test);
+      const { consequent, alternate } = node;
+      const thenEnds = flow.through(yes, () => execute(t, consequent));
+      flow.join([...thenEnds, ...flow.through(no, () => alternate && execute(t, alternate))]);
+      break;
+    }
+    case 'SwitchStatement':
+      breakable(t, 'switch', labels, () => switchStatement(t, node));
+      break;
+    case 'LabeledStatement': {
+      const all = [...labels, node.label.name];
+      if (/^(For|While|DoWhile|Labeled)/.test(node.body.type)) execute(t, node.body, all);
+      else breakable(t, 'block', all, () => flow.through([flow.here], () => execute(t, node.body)));
+      break;
+    }
+    case 'ForStatement':
+    case 'ForOfStatement':
+    case 'ForInStatement':
+    case 'WhileStatement':
+    case 'DoWhileStatement':
+      translateLoop(t, node, labels);
+      break;
+    case 'BreakStatement':
+    case 'ContinueStatement':
+      jump(t, node);
+      break;
+    case 'ReturnStatement':
+      if (t.frame.targets.some(({ kind }) => kind === 'parallel')) refuseExit(t, 'return');
+      flow.set(t.frame.result, node.argument ? evaluate(t, node.argument) : UNDEFINED);
+      flow.leaveFor(t.frame.result);
+      break;
+    case 'ThrowStatement':
+      t.throwing = true;
+      try {
+        raise(t, evaluate(t, node.argument));
+      } finally {
+        t.throwing = false;
+      }
+    default:
+      refuseSyntax(t, node);
+  }
+}
+
+export function declare(t: Translator, node: VariableDeclaration): void {
+  if (node.kind.endsWith('using')) refuseSyntax(t, node);
+  for (const { id, init } of node.declarations) {
+    if (init) bindPattern(t, id, evaluate(t, init), 'initialise');
+    else if (node.kind !== 'var') bindPattern(t, id, UNDEFINED, 'initialise');
+  }
+}
+
+/** Translates a statement that `break` can leave. `translate` returns the statement's other open ends. */
+export function breakable(
+  t: Translator,
+  kind: Target['kind'],
+  labels: readonly string[],
+  translate: (target: Target) => Edge[],
+): void {
+  const target: Target = { kind, labels, onBreak: {}, onContinue: {} };
+  const { targets } = t.frame;
+  targets.push(target);
+  let ends: Edge[];
+  try {
+    ends = translate(target);
+  } finally {
+    targets.pop();
+  }
+  t.flow.join([...ends, ...t.flow.arrivals(target.onBreak)]);
+}
+
+function jump(t: Translator, { type, label }: BreakStatement | ContinueStatement): never {
+  const breaks = type === 'BreakStatement';
+  for (const target of t.frame.targets.toReversed()) {
+    const matches = label
+      ? target.labels.includes(label.name)
+      : target.kind !== 'block' && (breaks || target.kind !== 'switch');
+    if (target.kind === 'parallel' && (breaks || !matches)) break;
+    if (matches) t.flow.leaveFor(breaks ? target.onBreak : target.onContinue);
+  }
+  refuseExit(t, breaks ? 'break' : 'continue');
+}
+
+function refuseExit(t: Translator, keyword: string): never {
+  t.refuse(
+    `'${keyword}' cannot leave a parallel loop, whose later iterations may already have run`,
+    "Use 'continue' to end one iteration. To find the first match, keep its index with Math.min.",
+  );
+}
+
+function switchStatement(t: Translator, { discriminant, cases }: SwitchStatement): Edge[] {
+  const { flow } = t;
+  const subject = evaluate(t, discriminant);
+  let fallen: Edge[] = [];
+  withDeclarations(
+    t,
+    cases.flatMap(({ consequent }) => consequent),
+    () => {
+      let unmatched = [flow.here];
+      const matches = cases.map((clause) => {
+        let matched: Edge[] = [];
+        const untested = clause.test ? unmatched.splice(0) : [];
+        flow.through(untested, () => {
+          [matched, unmatched] = flow.split(equals(t, subject, evaluate(t, clause.test!), true));
+        });
+        return matched;
+      });
+      cases.forEach((clause, k) => {
+        const entries = [...fallen, ...(clause.test ? matches[k]! : unmatched.splice(0))];
+        fallen = flow.through(entries, () => clause.consequent.forEach((statement) => execute(t, statement)));
+      });
+      fallen.push(...unmatched);
+    },
+  );
+  return fallen;
+}

@@ -1,0 +1,166 @@
+import type { AnyNode } from 'acorn';
+import type { Reflector } from '../../closures/reflector.ts';
+import type { AnyFunction } from '../../diagnostics/location.ts';
+import type { Builder } from '../ir/builder.ts';
+import type { Loc, Param, Value } from '../ir/ir.ts';
+import { LIMITS } from '../limits.ts';
+import type { Precision } from '../precision.ts';
+import { Refusal } from '../refusal.ts';
+import type { Assumptions } from '../symbolic/assumptions.ts';
+import type { Path } from '../symbolic/paths.ts';
+import { isWhole, type Term } from '../symbolic/terms.ts';
+import { isArrayMethodBody } from './array-methods.ts';
+import type { Fault } from './faults.ts';
+import { Flow } from './flow.ts';
+import type { Inputs } from './inputs.ts';
+import { type Cell, Scope, type Unit } from './scope.ts';
+import { boolean, type Host, number, type Primitive, primitive, type Val } from './values.ts';
+
+/** What one loop's translation works with. It outlives a restart. */
+export interface Environment {
+  readonly reflector: Reflector;
+  readonly inputs: Inputs;
+  readonly assumptions: Assumptions;
+  readonly precision: Precision;
+  readonly hasFma: boolean;
+  /** Where an array lies. Views of one buffer are as far apart as their bytes, and different buffers do not overlap. */
+  readonly addressOf: (view: ArrayBufferView) => number;
+  readonly faults: Fault[];
+  /** Launch-time numbers that became constants, so that a short loop unrolls. */
+  readonly pinned: Set<Term>;
+  /** Expressions whose arrays need memory, because they are indexed by computed numbers. */
+  readonly inMemory: Set<AnyNode>;
+  /** Plain arrays that the loop stores to. */
+  readonly written: Set<unknown>;
+}
+
+/** Thrown once a set in the `Environment` has grown, which changes code that is already translated. */
+export const RESTART = Symbol('restart');
+
+/** A statement that `break` or `continue` can name. */
+export interface Target {
+  readonly labels: readonly string[];
+  readonly kind: 'block' | 'switch' | 'loop' | 'parallel';
+  readonly onBreak: object;
+  readonly onContinue: object;
+}
+
+/** One inlined call. */
+export interface Frame {
+  readonly unit: Unit;
+  readonly calledAt: Loc | undefined;
+  readonly depth: number;
+  readonly targets: Target[];
+  readonly result: Cell;
+  /** Runs the parent class's constructor, inside a constructor. */
+  readonly callSuper?: ((args: Val[]) => void) | undefined;
+}
+
+/** The position of a translation: which call, scope and block it stands in. */
+export class Translator {
+  readonly env: Environment;
+  readonly b: Builder;
+  readonly flow: Flow;
+  frame!: Frame;
+  scope = new Scope();
+  /** Inside the operand of `throw`, where calls are put off until the error is built. */
+  throwing = false;
+  /** Inside the math library, whose tables are constant and whose lines mean nothing to users. */
+  inLibrary = false;
+  localElements = 0;
+  readonly #params = new Map<Term, Param>();
+  readonly #firstId: number;
+
+  constructor(env: Environment, b: Builder) {
+    this.env = env;
+    this.b = b;
+    this.flow = new Flow(b);
+    this.#firstId = b.fn.nextId();
+  }
+
+  /** Inside the JavaScript body of a built-in method, which keeps the location of its call. */
+  get inBuiltIn(): boolean {
+    return isArrayMethodBody(this.frame.unit.path.sample);
+  }
+
+  /** Runs `translate` with errors and new instructions pointing at `node`. */
+  at<T>(node: AnyNode, translate: () => T): T {
+    const outer = this.b.loc;
+    const { unit, calledAt } = this.frame;
+    if (!this.inLibrary && !this.inBuiltIn) {
+      this.b.loc = {
+        fn: unit.path.sample as AnyFunction,
+        offset: node.start - unit.source.offset,
+        inlinedAt: calledAt,
+      };
+    }
+    const result = translate();
+    this.b.loc = outer;
+    return result;
+  }
+
+  within<T>(scope: Scope, translate: () => T, frame = this.frame): T {
+    const outer = { scope: this.scope, frame: this.frame };
+    Object.assign(this, { scope, frame });
+    try {
+      return translate();
+    } finally {
+      Object.assign(this, outer);
+    }
+  }
+
+  /** The user's text for `node`, cut short. */
+  textOf(node: AnyNode): string {
+    const { text, offset } = this.frame.unit.source;
+    const whole = text.slice(node.start - offset, node.end - offset).replace(/\s+/g, ' ');
+    return whole.length > 40 ? `${whole.slice(0, 39)}…` : whole;
+  }
+
+  refuse(cause: string, hint: string): never {
+    throw new Refusal(this.b.loc, cause, hint);
+  }
+
+  /** A measure of the work done so far, discarded attempts included. */
+  get size(): number {
+    return this.b.fn.nextId() - this.#firstId;
+  }
+
+  checkSize(): void {
+    if (this.size <= LIMITS.operations) return;
+    this.refuse(
+      `This loop has more than ${LIMITS.operations} operations once its helpers are inlined`,
+      'Split it into several loops, or call a helper from a loop instead of many times over.',
+    );
+  }
+
+  number(value: number): Val {
+    return number(this.b.f64(value));
+  }
+
+  literal(value: Primitive | number | boolean): Val {
+    if (typeof value === 'number') return this.number(value);
+    return typeof value === 'boolean' ? boolean(this.b.bool(value)) : primitive(value);
+  }
+
+  fixed(value: object, name: string): Host {
+    return { kind: 'host', path: this.env.inputs.fixed(value, name) };
+  }
+
+  numberAt(path: Path): Value {
+    return path.kind === 'fixed'
+      ? this.b.f64(path.sample as number)
+      : this.param(this.env.inputs.number(path), path.name);
+  }
+
+  /** A launch-time number, as a double. */
+  param(term: Term, name: string): Value {
+    if (term.op === 'const' || this.env.pinned.has(term)) return this.b.f64(term.sample);
+    if (!this.#params.has(term)) {
+      const integer = isWhole(term);
+      const bound = (fallback: number): Term => (integer ? term : this.env.assumptions.terms.constant(fallback));
+      const fields = { name, source: term, low: bound(-Infinity), high: bound(Infinity), integer };
+      this.#params.set(term, this.b.fn.param('f64', fields));
+    }
+    return this.#params.get(term)!;
+  }
+}

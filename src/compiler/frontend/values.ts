@@ -1,0 +1,126 @@
+import type { AnyNode, Function as FunctionNode } from 'acorn';
+import type { ArrayRef, Value } from '../ir/ir.ts';
+import type { Path } from '../symbolic/paths.ts';
+import type { TypedArrayType } from '../typed-arrays.ts';
+import type { Scope, Unit } from './scope.ts';
+
+export type Primitive = string | undefined | null | symbol | bigint;
+
+/** What the front end knows about a JavaScript value. Only numbers and booleans exist at run time. */
+export type Val =
+  | { readonly kind: 'number'; readonly ir: Value }
+  | { readonly kind: 'boolean'; readonly ir: Value }
+  /** `absent` stands for a property that an object does not have. */
+  | { readonly kind: 'primitive'; readonly value: Primitive; readonly absent?: true }
+  | Host
+  | LocalObject
+  | Closure
+  | View
+  | Row
+  | Union
+  | Deferred;
+
+/** An object or function from outside the loop. */
+export interface Host {
+  readonly kind: 'host';
+  readonly path: Path;
+}
+
+/** An object made inside the loop. Its properties are values in the flow's state; it never reaches memory. */
+export interface LocalObject {
+  readonly kind: 'object';
+  readonly prototype: Host | undefined;
+  /** Set for arrays and typed arrays, whose elements are properties like any other. */
+  readonly arrayType?: ArrayType | undefined;
+  /** The expressions that may have made it. */
+  readonly sites: readonly AnyNode[];
+  /** Objects that may be this same one, because a join chose between them. */
+  readonly aliases: Set<LocalObject>;
+}
+
+export type ArrayType = TypedArrayType | ArrayConstructor;
+export type Fields = ReadonlyMap<PropertyKey, Val>;
+
+/** A function made inside the kernel. */
+export interface Closure {
+  readonly kind: 'closure';
+  readonly node: FunctionNode;
+  readonly scope: Scope;
+  readonly unit: Unit;
+}
+
+/** Numbers in memory: `length` elements of `array`, from `offset` on. */
+export interface View {
+  readonly kind: 'view';
+  readonly array: ArrayRef;
+  readonly type: ArrayType;
+  readonly offset: Value;
+  readonly length: Value;
+}
+
+/** `table[index]`, for a table outside the loop that holds objects or arrays. The index is in bounds. */
+export interface Row {
+  readonly kind: 'row';
+  readonly table: Path;
+  readonly index: Value;
+}
+
+/** `options[tag]`. No option is itself a union. */
+export interface Union {
+  readonly kind: 'union';
+  readonly tag: Value;
+  readonly options: readonly Val[];
+}
+
+/** A message or an error, which is built in JavaScript only if it is thrown. */
+export interface Deferred {
+  readonly kind: 'deferred';
+  readonly typeName: 'string' | 'object';
+  readonly inputs: readonly Val[];
+  readonly build: (inputs: unknown[]) => unknown;
+}
+
+export const UNDEFINED: Val = { kind: 'primitive', value: undefined };
+export const ABSENT: Val = { kind: 'primitive', value: undefined, absent: true };
+
+export const number = (ir: Value): Val => ({ kind: 'number', ir });
+export const boolean = (ir: Value): Val => ({ kind: 'boolean', ir });
+export const primitive = (value: Primitive): Val => ({ kind: 'primitive', value });
+
+export function optionsOf(value: Val): readonly Val[] {
+  return value.kind === 'union' ? value.options : [value];
+}
+
+export function isNullish(value: Val): boolean {
+  return value.kind === 'primitive' && (value.value === undefined || value.value === null);
+}
+
+export function isString(value: Val): boolean {
+  return typeName(value) === 'string';
+}
+
+/** The JavaScript value, if it is a primitive that is known now. */
+export function known(value: Val): { value: Primitive | number | boolean } | undefined {
+  if (value.kind === 'primitive') return value;
+  if ((value.kind !== 'number' && value.kind !== 'boolean') || value.ir.op !== 'const') return undefined;
+  return { value: value.kind === 'number' ? value.ir.value : value.ir.value !== 0 };
+}
+
+/** What `typeof` gives. */
+export function typeName(value: Val): string {
+  switch (value.kind) {
+    case 'number':
+    case 'boolean':
+      return value.kind;
+    case 'primitive':
+      return typeof value.value;
+    case 'host':
+      return typeof value.path.sample;
+    case 'closure':
+      return 'function';
+    case 'deferred':
+      return value.typeName;
+    default:
+      return 'object';
+  }
+}

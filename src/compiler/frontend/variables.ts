@@ -1,0 +1,136 @@
+import type { AnyNode, Function as FunctionNode, Pattern } from 'acorn';
+import type { AnyFunction } from '../../diagnostics/location.ts';
+import { elementAt, elementsOf, lengthOf, newArray } from './arrays.ts';
+import { evaluate, evaluateKey, referenceTo } from './expressions.ts';
+import { raiseError } from './faults.ts';
+import { valueAt } from './host-values.ts';
+import { newPlainObject } from './objects.ts';
+import { equals } from './operators.ts';
+import { getProperty, isArrayLike, keysOf, namedProperty, propertyKey } from './properties.ts';
+import { boundNames, Scope } from './scope.ts';
+import type { Translator } from './translator.ts';
+import { type Closure, UNDEFINED, type Val } from './values.ts';
+
+/** The variable's value, or nothing if no such variable exists. */
+export function findVariable(t: Translator, name: string): Val | undefined {
+  const cell = t.scope.lookUp(name);
+  if (cell)
+    return (
+      t.flow.state.variables.get(cell) ?? raiseError(t, ReferenceError, `Cannot access '${name}' before initialization`)
+    );
+  if (name === 'undefined') return UNDEFINED;
+  if (t.inLibrary) return name === 'Math' ? t.fixed(Math, name) : t.number(Number(name));
+  const owner = t.frame.unit.path;
+  const builtIn = t.inBuiltIn && t.env.inputs.fixed((globalThis as Record<string, unknown>)[name], name);
+  const path =
+    builtIn || t.env.inputs.capture(owner, name, () => t.env.reflector.binding(owner.sample as AnyFunction, name));
+  return path && valueAt(t, path);
+}
+
+export function readVariable(t: Translator, name: string): Val {
+  if (name === 'this' && !t.scope.lookUp(name)) {
+    t.refuse(
+      "The 'this' of an arrow function from outside the kernel cannot be read",
+      'Copy what you need into a constant first, or use a method.',
+    );
+  }
+  return (
+    findVariable(t, name) ??
+    t.refuse(`'${name}' is not defined`, "Declare it, or list it in the kernel's 'captures' option.")
+  );
+}
+
+export function writeVariable(t: Translator, name: string, value: Val): void {
+  const cell = t.scope.lookUp(name);
+  if (!cell) {
+    t.refuse(
+      `'${name}' is captured from outside the kernel, so it cannot be assigned`,
+      'Declare the variable inside the kernel and return it, or store into an array.',
+    );
+  }
+  readVariable(t, name);
+  if (cell.constant) raiseError(t, TypeError, 'Assignment to constant variable.');
+  t.flow.set(cell, value);
+}
+
+export function closureOver(t: Translator, node: FunctionNode): Closure {
+  return { kind: 'closure', node, scope: t.scope, unit: t.frame.unit };
+}
+
+/** Runs `translate` in a new scope that holds what `statements` declare. */
+export function withDeclarations(
+  t: Translator,
+  statements: readonly (AnyNode | null | undefined)[],
+  translate: () => void,
+): void {
+  const scope = new Scope(t.scope);
+  t.within(scope, () => {
+    for (const statement of statements) {
+      if (statement?.type === 'VariableDeclaration' && statement.kind !== 'var') {
+        for (const { name } of statement.declarations.flatMap(({ id }) => boundNames(id)))
+          scope.declare(name, statement.kind === 'const');
+      } else if (statement?.type === 'FunctionDeclaration' && statement.id) {
+        t.flow.set(scope.declare(statement.id.name), closureOver(t, statement));
+      }
+    }
+    translate();
+  });
+}
+
+/** Destructures `value` into `pattern`: as a declaration's first value, or as an assignment. */
+export function bindPattern(t: Translator, pattern: Pattern, value: Val, mode: 'initialise' | 'assign'): void {
+  const name = (): string => t.textOf(pattern);
+  switch (pattern.type) {
+    case 'Identifier':
+      if (mode === 'assign') writeVariable(t, pattern.name, value);
+      else t.flow.set(t.scope.lookUp(pattern.name)!, value);
+      return;
+    case 'MemberExpression':
+      referenceTo(t, pattern).write(value);
+      return;
+    case 'RestElement':
+      bindPattern(t, pattern.argument, value, mode);
+      return;
+    case 'AssignmentPattern': {
+      const given = t.flow.cases(value, (option) =>
+        equals(t, option, UNDEFINED, true) === t.b.bool(true) ? evaluate(t, pattern.right) : option,
+      );
+      bindPattern(t, pattern.left, given, mode);
+      return;
+    }
+    case 'ObjectPattern': {
+      const taken: unknown[] = [];
+      for (const part of pattern.properties) {
+        if (part.type === 'RestElement') {
+          const rest = keysOf(t, value, name()).filter((key) => !taken.includes(key));
+          bindPattern(
+            t,
+            part,
+            newPlainObject(t, part, new Map(rest.map((key) => [key, namedProperty(t, value, key)]))),
+            mode,
+          );
+        } else {
+          const key = evaluateKey(t, part.key, part.computed);
+          if (key.kind !== 'union') taken.push(propertyKey(t, key));
+          bindPattern(t, part.value, getProperty(t, value, key, name()), mode);
+        }
+      }
+      return;
+    }
+    case 'ArrayPattern':
+      pattern.elements.forEach((part, k) => {
+        if (!part) return;
+        const element = t.flow.cases(value, (array) => {
+          if (part.type === 'RestElement') return newArray(t, part, Array, elementsOf(t, array, name()).slice(k));
+          if (!isArrayLike(array)) return elementsOf(t, array, name())[k] ?? UNDEFINED;
+          const index = t.b.f64(k);
+          return t.flow.conditional(
+            t.b.op('lt', index, lengthOf(t, array)),
+            () => elementAt(t, array, index, name()),
+            () => UNDEFINED,
+          );
+        });
+        bindPattern(t, part, element, mode);
+      });
+  }
+}
