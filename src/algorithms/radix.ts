@@ -5,9 +5,11 @@
 import { ceilLog2, highBit } from '../bits/index.ts';
 import type { Width } from './keys.ts';
 
-export const MAX_DIGIT_BITS = 11;
-/** Buckets up to this size are left to one insertion sort at the end. */
-const SMALL_BUCKET = 24;
+/** A range that fits the cache gets about a bucket for each key, which leaves little for the insertion sort. */
+const CACHED_DIGIT_BITS = 16;
+/** A larger range is written through only so many cache lines at a time. */
+const STREAMED_DIGIT_BITS = 11;
+const SMALL_BUCKET_KEYS = 24;
 
 /** How a word gives its bucket: `(word - least) >>> shift`. */
 export interface Digit {
@@ -21,9 +23,9 @@ export interface Digit {
 export type Bounds = readonly [least: number, greatest: number];
 
 export function boundsOf(keys: Int32Array, from: number, to: number, width: Width, word: number): Bounds {
-  let least = 2 ** 31 - 1;
-  let greatest = -(2 ** 31);
-  for (let at = from * width + word, end = to * width; at < end; at += width) {
+  let least = keys[from + word]!;
+  let greatest = least;
+  for (let at = from + word; at < to; at += width) {
     const value = keys[at]!;
     if (value < least) least = value;
     if (value > greatest) greatest = value;
@@ -32,21 +34,24 @@ export function boundsOf(keys: Int32Array, from: number, to: number, width: Widt
 }
 
 export function digitFor([least, greatest]: Bounds, word: number, count: number): Digit {
-  const span = (greatest - least) >>> 0;
-  const shift = Math.max(0, highBit(span) + 1 - Math.min(ceilLog2(count), MAX_DIGIT_BITS));
+  const span = greatest - least;
+  const bits = ceilLog2(count) <= CACHED_DIGIT_BITS ? ceilLog2(count) : STREAMED_DIGIT_BITS;
+  const shift = Math.max(0, highBit(span) + 1 - bits);
   return { word, least, shift, buckets: (span >>> shift) + 1 };
 }
 
-export function countDigits(
+/** Adds to `sizes` the words that each bucket needs. */
+export function measureBuckets(
   keys: Int32Array,
   from: number,
   to: number,
   width: Width,
   digit: Digit,
-  counts: Uint32Array,
+  sizes: Int32Array,
 ): void {
-  const { word, least, shift } = digit;
-  for (let at = from * width + word, end = to * width; at < end; at += width) counts[(keys[at]! - least) >>> shift]!++;
+  const least = digit.least | 0;
+  const shift = digit.shift | 0;
+  for (let at = from + digit.word; at < to; at += width) sizes[(keys[at]! - least) >>> shift]! += width;
 }
 
 /** Moves each key to the next place of its bucket in `target`, and advances `places`. */
@@ -57,67 +62,86 @@ export function scatter(
   to: number,
   width: Width,
   digit: Digit,
-  places: Uint32Array,
+  places: Int32Array,
 ): void {
-  const { word, least, shift } = digit;
-  for (let at = from * width, end = to * width; at < end; at += width) {
-    const place = places[(keys[at + word]! - least) >>> shift]!++ * width;
+  const word = digit.word | 0;
+  const least = digit.least | 0;
+  const shift = digit.shift | 0;
+  for (let at = from; at < to; at += width) {
+    const bucket = (keys[at + word]! - least) >>> shift;
+    const place = places[bucket]!;
+    places[bucket] = place + width;
     target[place] = keys[at]!;
     if (width === 2) target[place + 1] = keys[at + 1]!;
   }
 }
 
-/** One table of counts for each depth of the recursion. */
-const tables: Uint32Array[] = [];
+/** One table for each depth of the recursion. */
+const tables: Int32Array[] = [];
 
-/** Sorts a range on this thread. Its keys agree in the words above `word`. The same range of `scratch` is overwritten. */
-export function sortAlone(
-  keys: Int32Array,
-  scratch: Int32Array,
+/** Sorts a range of `source`, whose keys agree in the words above `word`, into `target`. It overwrites the source. */
+export function sortInto(
+  source: Int32Array,
+  target: Int32Array,
   from: number,
   to: number,
   width: Width,
   word: number,
 ): void {
-  if (to - from > SMALL_BUCKET) distribute(keys, scratch, from, to, width, word, 0);
-  if (width === 2) insertPairs(keys, from, to);
-  else insertWords(keys, from, to);
+  if (to - from > SMALL_BUCKET_KEYS * width) distribute(source, target, from, to, width, word, 0);
+  else copyRange(source, target, from, to);
+  if (width === 2) insertPairs(target, from, to);
+  else insertWords(target, from, to);
 }
 
-/** Leaves every key in a small bucket, or among equals. */
+/** Leaves every key in `target` in a small bucket, or among its equals. */
 function distribute(
-  keys: Int32Array,
-  scratch: Int32Array,
+  source: Int32Array,
+  target: Int32Array,
   from: number,
   to: number,
   width: Width,
   word: number,
   depth: number,
 ): void {
-  const digit = digitFor(boundsOf(keys, from, to, width, word), word, to - from);
-  if (digit.buckets === 1) {
-    if (word > 0) distribute(keys, scratch, from, to, width, word - 1, depth);
+  const digit = digitFor(boundsOf(source, from, to, width, word), word, (to - from) / width);
+  const { buckets } = digit;
+  if (buckets === 1) {
+    if (word > 0) distribute(source, target, from, to, width, word - 1, depth);
+    else copyRange(source, target, from, to);
     return;
   }
-  tables[depth] ??= new Uint32Array(1 << MAX_DIGIT_BITS);
-  const places = tables[depth].fill(0, 0, digit.buckets);
-  countDigits(keys, from, to, width, digit, places);
-  for (let bucket = 0, place = from; bucket < digit.buckets; bucket++) {
-    const count = places[bucket]!;
-    places[bucket] = place;
-    place += count;
-  }
-  scatter(keys, scratch, from, to, width, digit, places);
-  copyRange(scratch, keys, from * width, to * width);
-  for (let bucket = 0, start = from; bucket < digit.buckets; bucket++) {
+  tables[depth] ??= new Int32Array(1 << CACHED_DIGIT_BITS);
+  const places = tables[depth].fill(0, 0, buckets);
+  measureBuckets(source, from, to, width, digit, places);
+  const largest = sizesToPlaces(places, buckets, from);
+  scatter(source, target, from, to, width, digit, places);
+  if (largest <= SMALL_BUCKET_KEYS * width) return;
+  for (let bucket = 0, start = from; bucket < buckets; bucket++) {
     const end = places[bucket]!;
-    if (end - start > SMALL_BUCKET) distribute(keys, scratch, start, end, width, word, depth + 1);
+    if (end - start > SMALL_BUCKET_KEYS * width) {
+      copyRange(target, source, start, end);
+      distribute(source, target, start, end, width, word, depth + 1);
+    }
     start = end;
   }
 }
 
+/** Returns the largest size. */
+function sizesToPlaces(table: Int32Array, buckets: number, from: number): number {
+  let largest = 0;
+  for (let bucket = 0, place = from; bucket < buckets; bucket++) {
+    const size = table[bucket]!;
+    table[bucket] = place;
+    place += size;
+    if (size > largest) largest = size;
+  }
+  return largest;
+}
+
 export function copyRange(source: Int32Array, target: Int32Array, from: number, to: number): void {
-  for (let at = from; at < to; at++) target[at] = source[at]!;
+  if (to - from > 256) target.set(source.subarray(from, to), from);
+  else for (let at = from; at < to; at++) target[at] = source[at]!;
 }
 
 function insertWords(keys: Int32Array, from: number, to: number): void {
@@ -130,11 +154,12 @@ function insertWords(keys: Int32Array, from: number, to: number): void {
 }
 
 function insertPairs(keys: Int32Array, from: number, to: number): void {
-  for (let next = 2 * from + 2, first = 2 * from, end = 2 * to; next < end; next += 2) {
-    const low = keys[next]!;
+  for (let next = from + 2; next < to; next += 2) {
     const high = keys[next + 1]!;
+    if (keys[next - 1]! < high) continue;
+    const low = keys[next]!;
     let at = next;
-    for (; at > first; at -= 2) {
+    for (; at > from; at -= 2) {
       const before = keys[at - 1]!;
       if (before < high || (before === high && keys[at - 2]! <= low)) break;
       keys[at] = keys[at - 2]!;

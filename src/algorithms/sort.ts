@@ -2,27 +2,30 @@
  * A parallel radix sort. While a range is large, all threads count and scatter its keys by their leading digit; the
  * buckets then become tasks, each small enough for one thread's cache.
  */
+import { powerOfTwoAtLeast } from '../bits/index.ts';
 import { alloc, isAllocated } from '../runtime/alloc.ts';
 import { exportedBy } from '../runtime/exported.ts';
 import { currentSettings } from '../runtime/settings.ts';
 import type { TypedArray } from '../runtime/typed-arrays.ts';
 import type { TaskHandle } from '../tasks/spawn.ts';
 import { Encoding, encode, toggle, type Width } from './keys.ts';
-import { boundsOf, copyRange, countDigits, type Digit, digitFor, scatter, sortAlone } from './radix.ts';
-import { checkArray, inParts, joinAll, step } from './steps.ts';
+import { boundsOf, copyRange, type Digit, digitFor, measureBuckets, scatter, sortInto } from './radix.ts';
+import { checkArray, inParts, joinAll, type SpawnPart, step } from './steps.ts';
 
 /** Below this, the built-in sort is as fast. */
 const MIN_RADIX_LENGTH = 512;
+/** Above this, the index of a word in the scratch space would not fit 32 bits. */
+const MAX_RADIX_BYTES = 2 ** 32;
 /** The fewest keys that are worth a task. */
 const KEYS_PER_TASK = 1 << 15;
-const MIN_PARALLEL_LENGTH = 4 * KEYS_PER_TASK;
+const MIN_PARALLEL_KEYS = 4 * KEYS_PER_TASK;
 /** More parts than threads, so that a thread that starts late holds nobody up. */
 const PARTS_PER_THREAD = 4;
 
 /** Sorts a typed array in place, in the order of its own `sort()`: -0 before 0, and NaN last. Returns the array. */
 export function sort<Values extends TypedArray>(array: Values): Values {
   checkArray('sort', array);
-  if (array.length < MIN_RADIX_LENGTH) array.sort();
+  if (array.length < MIN_RADIX_LENGTH || array.byteLength > MAX_RADIX_BYTES) array.sort();
   else if (array.BYTES_PER_ELEMENT <= 2) sortByCounting(array as Uint16Array);
   else sortByRadix(array);
   return array;
@@ -42,7 +45,6 @@ function sortByCounting(array: Uint16Array): void {
 }
 
 function sortByRadix(array: TypedArray): void {
-  const { length } = array;
   const width = (array.BYTES_PER_ELEMENT / 4) as Width;
   const name = array[Symbol.toStringTag];
   const encoding = name.startsWith('Float')
@@ -50,28 +52,53 @@ function sortByRadix(array: TypedArray): void {
     : name.includes('Uint')
       ? Encoding.unsigned
       : Encoding.signed;
-  const words = new Int32Array(array.buffer, array.byteOffset, length * width);
-  if (partsFor(length) === 1) {
-    encode(words, 0, length, width, encoding);
-    sortAlone(words, new Int32Array(words.length), 0, length, width, width - 1);
-    toggle(words, 0, length, width, encoding);
-    return;
-  }
-  const keys = isAllocated(words) ? words : alloc(Int32Array, words.length);
-  if (keys !== words) keys.set(words);
-  inParts(0, length, partsFor(length), (from, to) => encodePart.spawn(keys, from, to, width, encoding));
-  sortTogether(keys, alloc(Int32Array, words.length), 0, length, width, width - 1);
-  inParts(0, length, partsFor(length), (from, to) => decodePart.spawn(keys, from, to, width, encoding));
-  if (keys !== words) words.set(keys);
+  const words = new Int32Array(array.buffer, array.byteOffset, array.length * width);
+  const { length } = words;
+  const isAlone = partsFor(array.length) === 1;
+  const inPlace = isAlone || isAllocated(words);
+  withScratch(inPlace ? length : 2 * length, (memory) => {
+    const scratch = memory.subarray(0, length);
+    if (isAlone) {
+      scratch.set(words);
+      encode(scratch, 0, length, width, encoding);
+      sortInto(scratch, words, 0, length, width, width - 1);
+      toggle(words, 0, length, width, encoding);
+      return;
+    }
+    const keys = inPlace ? words : memory.subarray(length, 2 * length);
+    if (!inPlace) keys.set(words);
+    inPartsOfKeys(0, length, width, (from, to) => encodePart.spawn(keys, from, to, width, encoding));
+    sortTogether(keys, scratch, 0, length, width, width - 1);
+    inPartsOfKeys(0, length, width, (from, to) => decodePart.spawn(keys, from, to, width, encoding));
+    if (!inPlace) words.set(keys);
+  });
 }
 
-function partsFor(count: number): number {
+/** Touching fresh pages takes a good part of a sort's time, so the last scratch space stays until it is collected. */
+let spareScratch: WeakRef<Int32Array> | undefined;
+
+function withScratch(length: number, use: (memory: Int32Array) => void): void {
+  const spare = spareScratch?.deref();
+  const memory = spare && spare.length >= length ? spare : alloc(Int32Array, powerOfTwoAtLeast(length));
+  // While this sort joins its tasks, the thread may run another.
+  spareScratch = undefined;
+  use(memory);
+  spareScratch = new WeakRef(memory);
+}
+
+function partsFor(keys: number): number {
   const { threads } = currentSettings();
-  if (threads === 1 || count < MIN_PARALLEL_LENGTH) return 1;
-  return Math.min(threads * PARTS_PER_THREAD, Math.floor(count / KEYS_PER_TASK));
+  if (threads === 1 || keys < MIN_PARALLEL_KEYS) return 1;
+  return Math.min(threads * PARTS_PER_THREAD, Math.floor(keys / KEYS_PER_TASK));
 }
 
-/** Like `sortAlone`, on all threads. */
+/** Cuts a range of words between keys. */
+function inPartsOfKeys<Result>(from: number, to: number, width: Width, spawn: SpawnPart<Result>): Result[] {
+  const parts = partsFor((to - from) / width);
+  return inParts(from / width, to / width, parts, (start, end, part) => spawn(start * width, end * width, part));
+}
+
+/** Sorts a range of `keys`, which agree in the words above `word`, on all threads. */
 function sortTogether(
   keys: Int32Array,
   scratch: Int32Array,
@@ -80,27 +107,25 @@ function sortTogether(
   width: Width,
   word: number,
 ): void {
-  const parts = partsFor(to - from);
-  const bounds = inParts(from, to, parts, (start, end) => boundsOfPart.spawn(keys, start, end, width, word));
-  const extremes = bounds.flat();
-  const digit = digitFor([Math.min(...extremes), Math.max(...extremes)], word, to - from);
+  const bounds = inPartsOfKeys(from, to, width, (start, end) => boundsOfPart.spawn(keys, start, end, width, word));
+  const digit = digitFor([Math.min(...bounds.flat()), Math.max(...bounds.flat())], word, (to - from) / width);
   if (digit.buckets === 1) {
     if (word > 0) sortTogether(keys, scratch, from, to, width, word - 1);
     return;
   }
-  const table = alloc(Uint32Array, parts * digit.buckets);
-  const rowOf = (part: number): Uint32Array => table.subarray(part * digit.buckets, (part + 1) * digit.buckets);
-  inParts(from, to, parts, (start, end, part) => countPart.spawn(keys, start, end, width, digit, rowOf(part)));
-  countsToPlaces(table, digit, from);
-  inParts(from, to, parts, (start, end, part) =>
+  const table = alloc(Int32Array, bounds.length * digit.buckets);
+  const rowOf = (part: number): Int32Array => table.subarray(part * digit.buckets, (part + 1) * digit.buckets);
+  inPartsOfKeys(from, to, width, (start, end, part) => measurePart.spawn(keys, start, end, width, digit, rowOf(part)));
+  rowsToPlaces(table, digit, from);
+  inPartsOfKeys(from, to, width, (start, end, part) =>
     scatterPart.spawn(keys, scratch, start, end, width, digit, rowOf(part)),
   );
 
   // The last part has been placed last in each bucket, so its row now holds the buckets' ends.
-  const ends = rowOf(parts - 1);
+  const ends = rowOf(bounds.length - 1);
   const batches: TaskHandle<void>[] = [];
   for (let bucket = 0, first = 0, start = from; bucket < digit.buckets; bucket++) {
-    if (ends[bucket]! - start < KEYS_PER_TASK && bucket < digit.buckets - 1) continue;
+    if (ends[bucket]! - start < KEYS_PER_TASK * width && bucket < digit.buckets - 1) continue;
     batches.push(sortBatch.spawn(keys, scratch, start, ends.subarray(first, bucket + 1), width, word));
     first = bucket + 1;
     start = ends[bucket]!;
@@ -108,31 +133,36 @@ function sortTogether(
   joinAll(batches);
 }
 
-function countsToPlaces(table: Uint32Array, { buckets }: Digit, from: number): void {
+/** The table has a row of bucket sizes for each part. */
+function rowsToPlaces(table: Int32Array, { buckets }: Digit, from: number): void {
   for (let bucket = 0, place = from; bucket < buckets; bucket++) {
     for (let at = bucket; at < table.length; at += buckets) {
-      const count = table[at]!;
+      const size = table[at]!;
       table[at] = place;
-      place += count;
+      place += size;
     }
   }
 }
 
-/** Brings consecutive buckets back from `scratch`, and sorts each. */
+/** Sorts consecutive buckets from `scratch` back into `keys`. */
 function sortBuckets(
   keys: Int32Array,
   scratch: Int32Array,
   from: number,
-  ends: Uint32Array,
+  ends: Int32Array,
   width: Width,
   word: number,
 ): void {
+  // One thread can finish a bucket of this size while the others do the rest.
+  const largest = Math.max(MIN_PARALLEL_KEYS * width, keys.length / partsFor(keys.length / width));
   let start = from;
   for (const end of ends) {
-    copyRange(scratch, keys, start * width, end * width);
-    // A bucket that one thread can finish while the others do the rest is not worth more passes.
-    const isLarge = partsFor(end - start) > 1 && (end - start) * width > keys.length / partsFor(keys.length);
-    (isLarge ? sortTogether : sortAlone)(keys, scratch, start, end, width, word);
+    if (end - start <= largest) {
+      sortInto(scratch, keys, start, end, width, word);
+    } else {
+      copyRange(scratch, keys, start, end);
+      sortTogether(keys, scratch, start, end, width, word);
+    }
     start = end;
   }
 }
@@ -140,7 +170,7 @@ function sortBuckets(
 const encodePart = step(import.meta.url, 'sort: encode', encode);
 const decodePart = step(import.meta.url, 'sort: decode', toggle);
 const boundsOfPart = step(import.meta.url, 'sort: bounds', boundsOf);
-const countPart = step(import.meta.url, 'sort: count', countDigits);
+const measurePart = step(import.meta.url, 'sort: measure', measureBuckets);
 const scatterPart = step(import.meta.url, 'sort: scatter', scatter);
 const sortBatch = step(import.meta.url, 'sort: buckets', sortBuckets);
 

@@ -18,18 +18,21 @@ export function step<Args extends unknown[], Result>(
   return moduleTask(url, name, site) as unknown as Task<Args, Result>;
 }
 
+export type SpawnPart<Result> = (from: number, to: number, part: number) => TaskHandle<Result>;
+
 /** Cuts `[from, to)` into `parts` and spawns a task for each. Gives their results in order. */
-export function inParts<Result>(
-  from: number,
-  to: number,
-  parts: number,
-  spawn: (from: number, to: number, part: number) => TaskHandle<Result>,
-): Result[] {
+export function inParts<Result>(from: number, to: number, parts: number, spawn: SpawnPart<Result>): Result[] {
   const edge = (part: number): number => from + Math.floor(((to - from) * part) / parts);
   return joinAll(Array.from({ length: parts }, (_, part) => spawn(edge(part), edge(part + 1), part)));
 }
 
 export function joinAll<Result>(handles: readonly TaskHandle<Result>[]): Result[] {
+  // No task may still be writing to the array when an error reaches the caller.
+  for (const handle of handles) {
+    try {
+      handle.join();
+    } catch {}
+  }
   return handles.map((handle) => handle.join());
 }
 

@@ -149,17 +149,18 @@ export class Capture {
       ]);
     }
 
-    const isOwn = (key: PropertyKey): boolean =>
-      !OWN_KEYS_OF_EVERY_FUNCTION.has(key) && (!isClass || isEnumerable(fn, key));
+    const isMadeByItsText = (key: PropertyKey): boolean =>
+      OWN_KEYS_OF_EVERY_FUNCTION.has(key) ||
+      ((isClass || objectKinds.isGeneratorFunction(fn)) && !isEnumerable(fn, key));
     const inner = { ...trail, isDirect: false };
     const node = {
       kind: 'function',
       name: String(fn.name),
       code,
       bindings,
-      properties: this.#properties(fn, inner, isOwn),
+      properties: this.#properties(fn, inner, (key) => !isMadeByItsText(key)),
     } as const;
-    this.#prototypes.add(fn.prototype);
+    if (fn.prototype) this.#prototypes.add(fn.prototype);
     if (!isClass) return node;
     const parent: unknown = Object.getPrototypeOf(fn);
     return {

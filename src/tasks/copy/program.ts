@@ -142,6 +142,7 @@ export class Program implements ErrorOrigin {
       bind(bindings.map(([, slot]) => this.#valueOf(slot)));
       this.#define(fn, properties);
       if (mixins) this.#define(fn.prototype, mixins);
+      Object.freeze(fn);
     });
   }
 

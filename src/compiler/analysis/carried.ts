@@ -1,0 +1,276 @@
+import { type Use, usesIn } from '../ir/edit.ts';
+import type { Block, Combine, Loc, Phi, Reduction, Value } from '../ir/ir.ts';
+import { asCounted, type Cfg, type Loop, nextValue } from './cfg.ts';
+import { SAFE_INTEGERS } from './intervals.ts';
+import type { Ranges } from './ranges.ts';
+
+/** A variable that passes from one iteration to the next in a way that lanes and threads can share. */
+export interface Carried {
+  readonly phi: Phi;
+  readonly reduction: Reduction;
+  /** The phis and operations that hold its running value. */
+  readonly chain: ReadonlySet<Value>;
+}
+
+/** A variable whose running value is read, so that each iteration needs the one before. */
+export interface Recurrence {
+  readonly phi: Phi;
+  readonly readAt: Loc;
+}
+
+// biome-ignore format: a short table
+const COMBINES: Readonly<Record<string, Combine>> = {
+  add: 'add', sub: 'add', mul: 'mul', min: 'min', max: 'max', and: 'and', or: 'or', xor: 'xor',
+};
+
+/** Sorts the variables that a counted loop carries into reductions, or finds one that is none. */
+export function findCarried(cfg: Cfg, loop: Loop, ranges: Ranges): Carried[] | Recurrence {
+  return new CarriedVariables(cfg, loop, ranges).classify();
+}
+
+class CarriedVariables {
+  readonly #cfg: Cfg;
+  readonly #loop: Loop;
+  readonly #ranges: Ranges;
+  readonly #uses: Map<Value, Use[]>;
+  readonly #phis: Phi[];
+
+  constructor(cfg: Cfg, loop: Loop, ranges: Ranges) {
+    this.#cfg = cfg;
+    this.#loop = loop;
+    this.#ranges = ranges;
+    this.#uses = usesIn(loop.blocks);
+    this.#phis = loop.header.phis.filter((phi) => phi !== asCounted(loop)?.counter);
+  }
+
+  classify(): Carried[] | Recurrence {
+    const found = new Map<Phi, Carried>();
+    for (const phi of this.#phis) for (const member of this.#asBest(phi) ?? []) found.set(member.phi, member);
+    for (const phi of this.#phis.filter((each) => !found.has(each))) {
+      const carried = this.#asLast(phi) ?? (phi.type === 'bool' ? this.#asLogical(phi) : this.#asFold(phi));
+      if (!carried) return { phi, readAt: this.#firstRead(phi) };
+      found.set(phi, carried);
+    }
+    return [...found.values()];
+  }
+
+  #usesOf(values: Iterable<Value>): Use[] {
+    return [...values].flatMap((value) => this.#uses.get(value) ?? []);
+  }
+
+  /** `phi` and what is computed from it, by the operations that `passes`. */
+  #reach(start: Iterable<Value>, passes: (value: Value) => boolean): Set<Value> {
+    const chain = new Set(start);
+    for (const value of chain) {
+      for (const { user, block } of this.#uses.get(value) ?? []) {
+        const isValue = 'type' in user && user.type !== 'void';
+        if (isValue && !(user.op === 'phi' && block === this.#loop.header) && passes(user)) chain.add(user);
+      }
+    }
+    return chain;
+  }
+
+  #copies(phi: Phi): Set<Value> {
+    return this.#reach([phi], ({ op }) => op === 'phi');
+  }
+
+  /** The uses of a chain that are not part of it. */
+  #reads(phi: Phi, chain: ReadonlySet<Value>): Use[] {
+    return this.#usesOf(chain).filter(({ user }) => user !== phi && !chain.has(user as Value));
+  }
+
+  #firstRead(phi: Phi): Loc {
+    const chain = this.#reach([phi], ({ op }) => op === 'phi' || op in COMBINES);
+    return (this.#reads(phi, chain)[0] ?? this.#usesOf([phi])[0])?.user.loc ?? phi.loc;
+  }
+
+  /** `last = value`, perhaps under a condition, and never read. */
+  #asLast(phi: Phi): Carried | undefined {
+    const chain = this.#copies(phi);
+    return this.#reads(phi, chain).length === 0
+      ? { phi, chain, reduction: { kind: 'payload', group: phi.id } }
+      : undefined;
+  }
+
+  /** `sum += value`, any number of times and under any conditions that do not read `sum`. */
+  #asFold(phi: Phi): Carried | undefined {
+    const chain = this.#reach([phi], () => true);
+    if (this.#reads(phi, chain).length > 0 || !chain.has(nextValue(phi, this.#loop))) return undefined;
+    const combines = new Set<Combine | undefined>();
+    const wraps = new Set<'signed' | 'unsigned' | undefined>();
+    for (const value of chain) {
+      if (value === phi) continue;
+      const inside = value.args.map((arg) => chain.has(arg));
+      if (value.op === 'phi') {
+        if (inside.includes(false)) return undefined;
+      } else if (value.type === 'f64' && value.args[0]!.type === 'i32')
+        wraps.add(value.op === 'convertu' ? 'unsigned' : 'signed');
+      else if (value.op !== 'toint32') {
+        if (inside[0] === inside[1] || (value.op === 'sub' && inside[1])) return undefined;
+        combines.add(COMBINES[value.op]);
+        if (value.type === 'f64' && !this.#isWrappedSum(value, chain)) wraps.add(undefined);
+      }
+    }
+    const [[combine], [wrap]] = [combines, wraps];
+    if (!combine || combines.size > 1 || wraps.size > 1) return undefined;
+    const rounds = !wrap && (combine === 'add' || combine === 'mul');
+    return { phi, chain, reduction: { kind: 'fold', combine, wrap, rounds } };
+  }
+
+  /** `(sum + n) | 0`, with a whole `n` that is small enough for the addition to be exact. */
+  #isWrappedSum(value: Value, chain: ReadonlySet<Value>): boolean {
+    const addend = value.args.find((arg) => !chain.has(arg))!;
+    const onlyWrapped = this.#usesOf([value]).every(
+      ({ user }) => user.op === 'toint32' || (user.op === 'add' && this.#isWrappedSum(user, chain)),
+    );
+    const limit = SAFE_INTEGERS[1] / 1024;
+    return (
+      COMBINES[value.op] === 'add' &&
+      onlyWrapped &&
+      this.#ranges.fits(this.#ranges.at(addend, value.block), [-limit, limit])
+    );
+  }
+
+  /** The blocks that run on only one side of `branch`, and the block where the sides meet. */
+  #gated(branch: Block): { blocks: Set<Block>; meeting: Block | undefined } {
+    const ahead = new Set(branch.end.targets);
+    const blocks = new Set<Block>();
+    for (const block of this.#loop.blocks) {
+      if (!ahead.has(block)) continue;
+      if (ahead.size === 1 && this.#cfg.loopOf(block) === this.#cfg.loopOf(branch)) return { blocks, meeting: block };
+      ahead.delete(block);
+      blocks.add(block);
+      for (const target of block.end.targets) if (!blocks.has(target)) ahead.add(target);
+    }
+    return { blocks, meeting: undefined };
+  }
+
+  /** The phis whose value `branch` chooses. Nothing if it also decides about an effect. */
+  #chosenBy(branch: Block): Phi[] | undefined {
+    const { blocks, meeting } = this.#gated(branch);
+    const harmless = [...blocks].every(
+      ({ instrs, end }) => end.op !== 'fail' && instrs.every(({ type }) => type !== 'void'),
+    );
+    if (!meeting || !harmless) return undefined;
+    const differs = ({ args, block }: Phi): boolean =>
+      new Set(args.filter((_, k) => block.preds[k] === branch || blocks.has(block.preds[k]!))).size > 1;
+    return [...blocks, meeting].flatMap(({ phis }) => phis.filter(differs));
+  }
+
+  /** `all = all && test` or `any ||= test`: once it has the deciding value, it keeps it. */
+  #asLogical(phi: Phi): Carried | undefined {
+    let chain = this.#reach([phi], () => true);
+    for (let size = 0; size !== chain.size; ) {
+      size = chain.size;
+      const chosen = this.#reads(phi, chain).map(({ user, block }) =>
+        user.op === 'branch' ? this.#chosenBy(block) : undefined,
+      );
+      if (chosen.includes(undefined)) return undefined;
+      chain = this.#reach([...chain, ...(chosen as Phi[][]).flat()], () => true);
+    }
+    const combine = (['and', 'or'] as const).find((each) => this.#keeps(phi, chain, each === 'or'));
+    return combine && { phi, chain, reduction: { kind: 'fold', combine } };
+  }
+
+  /** Whether an iteration that starts with `phi` as `truth` ends with it so. */
+  #keeps(phi: Phi, chain: ReadonlySet<Value>, truth: boolean): boolean {
+    const known = new Map<Value, boolean | undefined>([[phi, truth]]);
+    const read = (value: Value): boolean | undefined => (value.op === 'const' ? value.value !== 0 : known.get(value));
+    const taken = (from: Block, to: Block): boolean => {
+      const decided = from.end.op === 'branch' ? read(from.end.args[0]!) : undefined;
+      return reached.has(from) && (decided === undefined || from.end.targets[decided ? 0 : 1] === to);
+    };
+    const reached = new Set([this.#loop.header]);
+    const guesses: [Phi, boolean | undefined][] = [];
+    for (const block of this.#loop.blocks) {
+      if (!block.preds.some((pred) => taken(pred, block))) continue;
+      reached.add(block);
+      for (const value of ([...block.phis, ...block.instrs] as Value[]).filter((each) => chain.has(each))) {
+        const operands = value.args.filter((_, k) => value.op !== 'phi' || taken(block.preds[k]!, block)).map(read);
+        if (value.op === 'not') known.set(value, operands[0] === undefined ? undefined : !operands[0]);
+        else if (value.op === 'phi' && operands.every((each) => each === operands[0])) known.set(value, operands[0]);
+        else if ((value.op === 'and' || value.op === 'or') && operands.includes(value.op === 'or'))
+          known.set(value, value.op === 'or');
+        if (value.op === 'phi' && this.#cfg.loopHeadedBy(block)) guesses.push([value, known.get(value)]);
+      }
+    }
+    const guessesHold = guesses.every(([inner, guess]) => {
+      const loop = this.#cfg.loopHeadedBy(inner.block)!;
+      return guess === undefined || !reached.has(loop.latch) || read(nextValue(inner, loop)) === guess;
+    });
+    return guessesHold && read(nextValue(phi, this.#loop)) === truth;
+  }
+
+  /** `if (value < best) { best = value; where = i; }`, with all that is assigned beside it. */
+  #asBest(phi: Phi): Carried[] | undefined {
+    const chain = this.#copies(phi);
+    const tests = this.#reads(phi, chain).map(({ user }) => user as Value);
+    const [first] = tests;
+    if (first?.op !== 'lt' && first?.op !== 'le') return undefined;
+    const place = chain.has(first.args[1]!) ? 1 : 0;
+    const current = (block: Block): Value => {
+      const own = block.phis.filter((each) => chain.has(each));
+      return own.length > 1 ? first : (own[0] ?? current(this.#cfg.idom(block)!));
+    };
+    const gates = this.#usesOf(tests);
+    const compares = ({ user, block }: Use): boolean => {
+      const test = user.args[0]!;
+      return (
+        user.op === 'branch' &&
+        test.op === first.op &&
+        test.args[place] === current(block) &&
+        !chain.has(test.args[1 - place]!)
+      );
+    };
+    const chosen = gates.map((gate) => (compares(gate) ? this.#chosenBy(gate.block) : undefined));
+    if (gates.length === 0 || chosen.includes(undefined) || !chain.has(nextValue(phi, this.#loop))) return undefined;
+
+    const passedBy = (value: Value, pred: Block, block: Block): boolean =>
+      gates.some(({ user, block: gate }) => {
+        const yes = gate.end.targets[0]!;
+        const passed = yes.preds.length === 1 ? this.#cfg.dominates(yes, pred) : pred === gate && block === yes;
+        return passed && user.args[0]!.args[1 - place] === value;
+      });
+    const sound = [...chain].every(
+      (link) =>
+        link === phi ||
+        link.args.every((arg, k) => {
+          const pred = link.block.preds[k]!;
+          return chain.has(arg) ? arg === current(pred) : passedBy(arg, pred, link.block);
+        }),
+    );
+    if (!sound) return undefined;
+
+    const group = phi.id;
+    const decided = this.#reach(
+      (chosen as Phi[][]).flat().filter((each) => !gates.some(({ block }) => this.#isInside(each, block))),
+      () => true,
+    );
+    const members: Carried[] = [
+      { phi, chain, reduction: { kind: 'best', group, least: place === 1, strict: first.op === 'lt' } },
+    ];
+    for (const other of this.#phis.filter((each) => each !== phi && decided.has(nextValue(each, this.#loop)))) {
+      const payload = this.#asLast(other);
+      if (!payload || assignments(other, payload.chain) !== assignments(phi, chain)) return undefined;
+      members.push({ ...payload, reduction: { kind: 'payload', group } });
+    }
+    const accounted = (value: Value): boolean =>
+      tests.includes(value) || members.some((member) => member.chain.has(value));
+    return [...decided].every(accounted) ? members : undefined;
+  }
+
+  /** Whether a phi lies on one side of `gate`, where it only helps to compute what is assigned. */
+  #isInside(phi: Phi, gate: Block): boolean {
+    const yes = gate.end.targets[0]!;
+    return yes.preds.length === 1 && this.#cfg.dominates(yes, phi.block);
+  }
+}
+
+/** The edges on which a variable gets a new value, as text that can be compared. */
+function assignments(phi: Phi, chain: ReadonlySet<Value>): string {
+  const links = [...chain].filter((link) => link !== phi);
+  return links
+    .flatMap(({ args, block }) => args.flatMap((arg, k) => (chain.has(arg) ? [] : [`${block.id}:${k}`])))
+    .sort()
+    .join();
+}

@@ -1,0 +1,211 @@
+import { constantOf, type Instr, isFloat, type Value } from '../ir/ir.ts';
+import type { Term } from '../symbolic/terms.ts';
+import { ELEMENT_BOUNDS, INT32, type Intervals, isUnsigned, mayBeInfinite, type Range, UINT32 } from './intervals.ts';
+
+/** What the rules need from the analysis. */
+export interface RangeContext {
+  readonly intervals: Intervals;
+  /** Reals may be fused or approximated later, so their bounds need a margin. */
+  readonly approximate: boolean;
+  /** Whether `a <= b` may be relied on. */
+  assume(a: Term, b: Term): boolean;
+}
+
+const MARGIN = 1e-5;
+
+/** The range of an instruction's result, from those of its operands. */
+export function rangeOfResult(cx: RangeContext, instr: Instr & Value, operands: readonly Range[]): Range {
+  const { intervals } = cx;
+  if (instr.op === 'load') {
+    const bounds = ELEMENT_BOUNDS[instr.array.element];
+    return bounds ? intervals.integers(...bounds) : intervals.anything;
+  }
+  if (!isFloat(instr.type)) return wrapped(cx, integerResult(cx, instr, operands));
+  let range = floatResult(cx, instr, operands);
+  const rounds = ['add', 'sub', 'mul', 'div', 'sqrt', 'fma'].includes(instr.op);
+  if (rounds && cx.approximate && !range.whole) {
+    range = intervals.mapBounds(range, (bound, direction) => bound * (1 + direction * Math.sign(bound) * MARGIN));
+  }
+  const exactInSingle = range.whole && range.low.least >= -(2 ** 24) && range.high.greatest <= 2 ** 24;
+  return instr.type === 'f32' && !exactInSingle ? intervals.mapBounds(range, Math.fround) : range;
+}
+
+function wrapped(cx: RangeContext, range: Range | undefined): Range {
+  const all = cx.intervals.integers(...INT32);
+  if (!range || !cx.assume(all.low, range.low) || !cx.assume(range.high, all.high)) return all;
+  const { terms } = cx.intervals;
+  return { ...all, low: terms.max(range.low, all.low), high: terms.min(range.high, all.high) };
+}
+
+/** The result before it wraps to 32 bits, if anything is known. */
+function integerResult(cx: RangeContext, instr: Value, [a, b]: readonly Range[]): Range | undefined {
+  const { intervals } = cx;
+  const { terms } = intervals;
+  const zero = terms.constant(0);
+  const natural = (range: Range): boolean => range.low.least >= 0;
+  const shift = constantOf(instr.args[1]);
+  const shiftedRight = (range: Range): Range =>
+    intervals.rounded(intervals.multiply(range, intervals.exactly(2 ** -shift!)), 'floor');
+  switch (instr.op) {
+    case 'add':
+    case 'sub':
+    case 'mul':
+    case 'neg':
+    case 'abs':
+    case 'min':
+    case 'max':
+      return floatResult(cx, instr, [a!, b!]);
+    case 'and': {
+      const limits = [a!, b!].filter(natural).map(({ high }) => high);
+      return limits.length > 0 ? { ...a!, low: zero, high: limits.reduce((x, y) => terms.min(x, y)) } : undefined;
+    }
+    case 'or':
+    case 'xor':
+      if (!natural(a!) || !natural(b!)) return undefined;
+      return intervals.integers(
+        0,
+        2 ** (32 - Math.clz32(Math.min(Math.max(a!.high.greatest, b!.high.greatest), INT32[1]))) - 1,
+      );
+    case 'shl':
+      return shift === undefined ? undefined : intervals.multiply(a!, intervals.exactly(2 ** shift));
+    case 'sar':
+      return shift === undefined ? intervals.union(a!, intervals.exactly(0)) : shiftedRight(a!);
+    case 'shr':
+      if (shift === undefined) return natural(a!) ? { ...a!, low: zero } : undefined;
+      return shiftedRight(natural(a!) ? a! : intervals.integers(...UINT32));
+    case 'clz':
+      return intervals.integers(0, 32);
+    case 'toint32': {
+      const truncated = intervals.rounded(a!, 'trunc');
+      return a!.nan ? intervals.union(truncated, intervals.exactly(0)) : truncated;
+    }
+    default:
+      return undefined;
+  }
+}
+
+function floatResult(cx: RangeContext, instr: Value, operands: readonly Range[]): Range {
+  const { intervals } = cx;
+  const { terms } = intervals;
+  const [a, b, c] = operands as [Range, Range, Range];
+  const product = (): Range => (instr.args[0] === instr.args[1] ? intervals.square(a) : intervals.multiply(a, b));
+  switch (instr.op) {
+    case 'add':
+      return intervals.add(a, b);
+    case 'sub':
+      return intervals.add(a, intervals.negate(b));
+    case 'mul':
+      return product();
+    case 'div': {
+      const divisor = positive(cx, b);
+      return divisor ? intervals.divideByPositive(a, divisor) : intervals.anything;
+    }
+    case 'fma':
+      return isUnsigned(product()) && isUnsigned(c) ? intervals.reals(c.low.least, Infinity, true) : intervals.anything;
+    case 'neg':
+      return intervals.negate(a);
+    case 'abs':
+      return intervals.abs(a);
+    case 'min':
+      return { ...intervals.union(a, b), high: terms.min(a.high, b.high) };
+    case 'max':
+      return { ...intervals.union(a, b), low: terms.max(a.low, b.low) };
+    case 'lesser':
+      return { ...intervals.union(a, b), high: a.nan ? b.high : terms.min(a.high, b.high), nan: b.nan };
+    case 'greater':
+      return { ...intervals.union(a, b), low: a.nan ? b.low : terms.max(a.low, b.low), nan: b.nan };
+    case 'sqrt':
+      return {
+        ...intervals.mapBounds(a, (bound) => Math.sqrt(Math.max(bound, 0))),
+        whole: false,
+        nan: a.nan || a.low.least < 0,
+      };
+    case 'floor':
+    case 'ceil':
+    case 'trunc':
+      return intervals.rounded(a, instr.op);
+    case 'round':
+    case 'nearest':
+      return intervals.rounded(a, 'floor', 'ceil');
+    case 'convert':
+      return a;
+    case 'convertu':
+      return a.low.least >= 0 ? a : intervals.integers(...UINT32);
+    case 'math':
+      if (instr.fn === 'fmod') return remainder(cx, a, b);
+      if (instr.fn === 'sin' || instr.fn === 'cos')
+        return intervals.reals(-1 - MARGIN, 1 + MARGIN, a.nan || mayBeInfinite(a));
+      return instr.fn === 'exp' ? { ...intervals.reals(0, Infinity, a.nan), negativeZero: false } : intervals.anything;
+    default:
+      return intervals.anything;
+  }
+}
+
+/** The range with bounds that show it to be above zero, if it is. */
+function positive(cx: RangeContext, range: Range): Range | undefined {
+  const { terms } = cx.intervals;
+  const one = terms.constant(1);
+  if (range.low.least > 0) return { ...range, high: terms.max(range.high, terms.constant(range.low.least)) };
+  return cx.assume(one, range.low)
+    ? { ...range, low: terms.max(range.low, one), high: terms.max(range.high, one) }
+    : undefined;
+}
+
+function remainder(cx: RangeContext, a: Range, b: Range): Range {
+  const { intervals } = cx;
+  const { terms } = intervals;
+  const zero = terms.constant(0);
+  const whole = a.whole && b.whole;
+  const limit = terms.max(terms.plus(intervals.abs(b).high, whole ? -1 : 0), zero);
+  const natural = cx.assume(zero, a.low);
+  return {
+    low: natural ? zero : terms.negate(limit),
+    high: terms.min(limit, terms.max(a.high, zero)),
+    whole,
+    nan: a.nan || b.nan || mayBeInfinite(a) || !(positive(cx, b) || b.high.greatest < 0),
+    negativeZero: a.negativeZero || !natural,
+  };
+}
+
+/** Calls `narrow` for each value that is better known where `condition` is `truth`. */
+export function refine(
+  intervals: Intervals,
+  condition: Value,
+  truth: boolean,
+  rangeOf: (value: Value) => Range,
+  narrow: (value: Value, range: Range) => void,
+): void {
+  const { terms } = intervals;
+  const { op, args } = condition;
+  if (op === 'not' || op === (truth ? 'and' : 'or')) {
+    for (const arg of args) refine(intervals, arg, truth !== (op === 'not'), rangeOf, narrow);
+    return;
+  }
+  if (op !== 'lt' && op !== 'le' && op !== 'eq' && op !== 'ne') return;
+  const [x, y] = (truth || op === 'eq' || op === 'ne' ? args : args.toReversed()) as [Value, Value];
+  const [a, b] = [rangeOf(x), rangeOf(y)];
+  if (op === 'lt' || op === 'le') {
+    // A comparison that fails says nothing about one side while the other may be NaN.
+    const strict = truth === (op === 'lt');
+    const below = strict && a.whole ? terms.plus(intervals.rounded(b, 'ceil').high, -1) : b.high;
+    const above = strict && b.whole ? terms.plus(intervals.rounded(a, 'floor').low, 1) : a.low;
+    if (truth || !b.nan) narrow(x, { ...a, high: terms.min(a.high, below), nan: a.nan && !truth });
+    if (truth || !a.nan)
+      narrow(y, {
+        ...b,
+        low: terms.max(b.low, above),
+        nan: b.nan && !truth,
+        negativeZero: b.negativeZero && !(strict && a.low.least >= 0),
+      });
+  } else if (truth === (op === 'eq')) {
+    const shared = {
+      low: terms.max(a.low, b.low),
+      high: terms.min(a.high, b.high),
+      whole: a.whole || b.whole,
+      nan: false,
+    };
+    narrow(x, { ...a, ...shared });
+    narrow(y, { ...b, ...shared });
+  } else if (a.whole && y.op === 'const' && y.value === a.low.least)
+    narrow(x, { ...a, low: terms.max(a.low, terms.plus(b.low, 1)) });
+}

@@ -1,0 +1,11 @@
+/** A sum's iteration `k` feeds strand `k mod STRANDS` of its block. */
+export const STRANDS = 32;
+
+/**
+ * The iterations in each block of a loop that has reductions: a power of two that depends on the count alone.
+ * Near the square root, so that a short loop has work for both lanes and threads; then longer, to keep blocks few.
+ */
+export function blockSize(count: number): number {
+  const size = Math.max(Math.sqrt(count), Math.min(count / 32, 4096), count / 1024, 1);
+  return size < 2 ** 31 ? 1 << (31 - Math.clz32(size)) : 2 ** 31;
+}

@@ -1,0 +1,78 @@
+import { Cfg, type Loop } from './analysis/cfg.ts';
+import { Ranges } from './analysis/ranges.ts';
+import type { Translation } from './frontend/translate.ts';
+import type { Environment } from './frontend/translator.ts';
+import type { ArrayRef, Block, Combine, FaultId, IrFunction, Loc, LoopMark, Reduction, Value } from './ir/ir.ts';
+import type { TargetFacts } from './targets/facts.ts';
+
+/** Something that the compiler found or decided, in the user's terms. */
+export interface Remark {
+  readonly kind:
+    | 'lanes'
+    | 'divergence'
+    | 'gather'
+    | 'scatter'
+    | 'bounds-check'
+    | 'copy'
+    | 'in-order'
+    | 'shared-cell'
+    | 'precision';
+  readonly loc: Loc;
+  readonly message: string;
+  /** What would make it faster. */
+  readonly advice?: string | undefined;
+}
+
+/** How one loop runs on lanes: `parts` registers of `lanes` iterations each. */
+export interface Widening {
+  readonly lanes: number;
+  readonly parts: number;
+}
+
+/** One of the function's results. The launcher combines the blocks' values, beginning with `start`. */
+export interface Result {
+  readonly start: Value;
+  /** Missing where the loop does not change it. */
+  readonly reduction: Reduction | undefined;
+}
+
+/** Switches for tests and benchmarks. */
+export interface Tuning {
+  /** The names of passes to leave out. */
+  readonly skip?: readonly string[] | undefined;
+  readonly threading?: 'never' | 'always' | 'divergence-aware' | undefined;
+  /** Takes the cost model's place: the outermost loop that can run on lanes does, with this many registers. */
+  readonly parts?: number | undefined;
+  readonly verify?: boolean | undefined;
+  /** Called after each pass. */
+  readonly observe?: ((pass: string, text: () => string, milliseconds: number) => void) | undefined;
+}
+
+/** One loop on its way through the passes. */
+export interface Compilation {
+  readonly fn: IrFunction;
+  readonly root: LoopMark;
+  readonly translation: Pick<Translation, 'count' | 'blockSize'>;
+  readonly env: Environment;
+  readonly facts: TargetFacts;
+  readonly tuning: Tuning;
+  readonly checkRaces: boolean;
+  readonly remarks: Remark[];
+  results: Result[];
+  /** Arrays that are only updated, in any order. Each thread may work on a copy of its own. */
+  readonly sharedCells: Map<ArrayRef, Combine>;
+  /** The faults that report two iterations which touch one element, and the array's name. */
+  readonly races: Map<FaultId, string>;
+  /** The loops that run on lanes, by their header. */
+  readonly widenings: Map<Block, Widening>;
+}
+
+export function analyseRanges({ fn, env }: Compilation): { cfg: Cfg; ranges: Ranges } {
+  const cfg = new Cfg(fn);
+  return { cfg, ranges: new Ranges(cfg, env.assumptions, env.precision !== 'exact') };
+}
+
+/** The outlined loop itself. It is no loop at all if its first iteration always throws. */
+export function rootLoop(cfg: Cfg, root: LoopMark): Loop | undefined {
+  return cfg.loops.find(({ header }) => header.mark === root);
+}

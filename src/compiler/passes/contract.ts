@@ -1,0 +1,58 @@
+import { Reals } from '../analysis/reals.ts';
+import type { Compilation } from '../compilation.ts';
+import type { Builder } from '../ir/builder.ts';
+import { rewrite, usesIn } from '../ir/edit.ts';
+import type { Value } from '../ir/ir.ts';
+
+/**
+ * What the fast precisions allow on reals, before the math library is inlined, whose code must stay as written.
+ *
+ *     a * b + c          =>   fma(a, b, c)
+ *     a / (x * sqrt(x))  =>   a * r * r * r, where r is a refined estimate of 1 / sqrt(x)
+ */
+export function contract({ fn, env, facts }: Compilation): void {
+  if (env.precision === 'exact') return;
+  const reals = new Reals(fn);
+  const uses = usesIn(fn.blocks);
+  const made = new Set<Value>();
+  const isReal = (value: Value): boolean => reals.has(value) || made.has(value);
+  const once = (value: Value): boolean => made.has(value) || uses.get(value)?.length === 1;
+
+  rewrite(fn, (instr, b) => {
+    const [x, y] = instr.args as [Value, Value];
+    const fusible = (value: Value): boolean => value.op === 'mul' && isReal(value) && value.block === instr.block;
+    let result: Value | undefined;
+    if (instr.op === 'div' && instr.type === 'f32' && facts.rsqrtBits >= 12 && once(y))
+      result = overRoot(b, x, y, once);
+    else if ((instr.op === 'add' || instr.op === 'sub') && facts.fma) {
+      // A product that is needed anyway gains nothing from fusing, so prefer one that is not.
+      const product = [y, x].find((each) => fusible(each) && once(each)) ?? [y, x].find(fusible);
+      if (!product || x === y) return undefined;
+      const [p, q] = product.args as [Value, Value];
+      const subtracts = instr.op === 'sub';
+      result =
+        product === x
+          ? b.op('fma', p, q, subtracts ? b.op('neg', y) : y)
+          : b.op('fma', subtracts ? b.op('neg', p) : p, q, x);
+    }
+    if (result) made.add(result);
+    return result;
+  });
+}
+
+function overRoot(b: Builder, dividend: Value, divisor: Value, once: (value: Value) => boolean): Value | undefined {
+  if (divisor.op === 'sqrt') return b.op('mul', dividend, reciprocalRoot(b, divisor.args[0]!));
+  const root =
+    divisor.op === 'mul' &&
+    divisor.args.find((arg) => arg.op === 'sqrt' && once(arg) && divisor.args.includes(arg.args[0]!));
+  if (!root) return undefined;
+  const r = reciprocalRoot(b, root.args[0]!);
+  return b.op('mul', b.op('mul', dividend, r), b.op('mul', r, r));
+}
+
+/** One Newton step. At 0 and at infinity the error term is NaN; `lesser` makes it 1, which leaves the estimate as it is. */
+function reciprocalRoot(b: Builder, x: Value): Value {
+  const estimate = b.op('rsqrt', x);
+  const error = b.op('fma', b.op('neg', b.op('mul', x, estimate)), estimate, b.like(x, 1));
+  return b.op('fma', b.op('mul', estimate, b.like(x, 0.5)), b.op('lesser', error, b.like(x, 1)), estimate);
+}

@@ -1,0 +1,142 @@
+import { AffineForms } from '../analysis/affine.ts';
+import { findCarried } from '../analysis/carried.ts';
+import { asCounted, type Cfg, exitEdges, type Loop } from '../analysis/cfg.ts';
+import { Conflicts, type Pair } from '../analysis/conflicts.ts';
+import type { Ranges } from '../analysis/ranges.ts';
+import type { Compilation } from '../compilation.ts';
+import { instrsIn } from '../ir/edit.ts';
+import { isPure, type Load, type Store } from '../ir/ir.ts';
+import { Refusal } from '../refusal.ts';
+import { addressTerm } from './aliases.ts';
+import { findUpdates, type UpdateSite, useUpdates } from './shared-cells.ts';
+
+type Access = Load | Store;
+
+/**
+ * Decides for each loop whether its iterations can touch the same memory.
+ *
+ *     a[i] = a[i - 1]       the text shows a conflict: refused
+ *     a[i] = a[i + k]       it depends on `k`: decided at launch, and run in order if need be
+ *     bins[v[i]] += 1       a shared cell: becomes an update, or runs in order if its rounding would show
+ *     out[order[i]] = x     the user's to keep apart
+ *
+ * An ordinary inner loop that proves to have no conflict at all is marked, so that it may take the lanes.
+ */
+export function checkDependences(c: Compilation, cfg: Cfg, ranges: Ranges): void {
+  const forms = new AffineForms(cfg, ranges);
+  const updates: UpdateSite[] = [];
+  for (const loop of cfg.loops) {
+    const conflicts = (): Conflicts => new Conflicts(loop, forms, c.env.assumptions, (array) => addressTerm(c, array));
+    if (loop.header.mark) updates.push(...checkParallel(c, cfg, loop, conflicts(), ranges));
+    else if (couldTakeLanes(c, cfg, loop, ranges) && !conflicts().find(sharedAccesses(loop).flatMap(pairsOf))) {
+      loop.header.mark = { kind: 'independent', loc: loop.header.end.loc };
+    }
+  }
+  useUpdates(c.fn, updates);
+}
+
+/** The accesses to memory that the loop's iterations share and write, by alias class. */
+export function sharedAccesses(loop: Loop): Access[][] {
+  const instrs = instrsIn(loop.blocks);
+  const own = new Set(instrs.flatMap((instr) => (instr.op === 'fill' ? [instr.array] : [])));
+  const classes = new Map<number, Access[]>();
+  for (const instr of instrs) {
+    if ((instr.op !== 'load' && instr.op !== 'store') || own.has(instr.array)) continue;
+    classes.set(instr.array.aliasClass, [...(classes.get(instr.array.aliasClass) ?? []), instr]);
+  }
+  return [...classes.values()].filter((accesses) => accesses.some(({ op }) => op === 'store'));
+}
+
+function pairsOf(accesses: readonly Access[]): Pair[] {
+  return accesses.flatMap((store, k) =>
+    store.op === 'store'
+      ? accesses.filter((other, j) => other.op === 'load' || j >= k).map((other): Pair => [store, other])
+      : [],
+  );
+}
+
+/** Whether the store writes back an element that the same iteration read. */
+export function modifies(store: Access, accesses: readonly Access[]): boolean {
+  return accesses.some(({ op, array, args }) => op === 'load' && array === store.array && args[0] === store.args[0]);
+}
+
+function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflicts, ranges: Ranges): UpdateSite[] {
+  const mark = loop.header.mark!;
+  const updates: UpdateSite[] = [];
+  for (const accesses of sharedAccesses(loop)) {
+    const affine = (pair: Pair): boolean => pair.every((access) => conflicts.isAffine(access));
+    const ours = (pair: Pair): boolean =>
+      affine(pair) || pair[0].array !== pair[1].array || modifies(pair[0], accesses);
+    const conflict = conflicts.find(pairsOf(accesses).filter(ours));
+    if (!conflict) continue;
+    const [store, other] = conflict;
+    const { array, loc } = store;
+
+    const sites = findUpdates(c, loop, accesses, ranges);
+    if (sites) {
+      updates.push(...sites);
+      if (mark !== c.root) continue;
+      c.sharedCells.set(array, sites[0]!.combine);
+      c.remarks.push({
+        kind: 'shared-cell',
+        loc,
+        message: `Iterations share cells of '${array.name}', so each thread updates a copy of its own, one lane at a time`,
+      });
+      continue;
+    }
+    const unconditional = conflict.every(({ block }) =>
+      cfg.loopsAround(block).every((around) => cfg.runsEveryTrip(block, around)),
+    );
+    const sharedCell = store.args[0] === other.args[0] && modifies(store, accesses);
+    if (unconditional && affine(conflict) && conflicts.isEvident(conflict) && !sharedCell) {
+      if (!conflicts.movesWithLoop(store)) {
+        throw new Refusal(
+          loc,
+          `Every iteration of the parallel loop stores to the same element of '${array.name}'`,
+          'Index it by the loop variable, or use a variable that is declared inside the loop.',
+        );
+      }
+      const verb = other.op === 'load' ? 'reads' : 'also stores';
+      throw new Refusal(
+        loc,
+        `One iteration of the parallel loop stores an element of '${array.name}' that another ${verb}`,
+        'Store into a second array, or use an ordinary for loop if each step needs the one before.',
+      );
+    }
+    mark.kind = 'ordered';
+    const names =
+      array === other.array ? `'${array.name}'` : `'${array.name}' and '${other.array.name}', which overlap`;
+    c.remarks.push({
+      kind: 'in-order',
+      loc,
+      message: `Two iterations may touch the same element of ${names}, so the loop runs in order`,
+      advice: sharedCell
+        ? 'Sums into an integer array, or any sums under a fast precision, run in parallel.'
+        : 'Store into memory that no other iteration uses.',
+    });
+  }
+  return updates;
+}
+
+/** An innermost counting loop with one way out, which carries nothing but reductions that may be regrouped. */
+function couldTakeLanes(c: Compilation, cfg: Cfg, loop: Loop, ranges: Ranges): boolean {
+  const counted = asCounted(loop);
+  if (
+    !counted ||
+    loop.children.length > 0 ||
+    exitEdges(loop).length > 1 ||
+    !loop.header.instrs.every(isPure) ||
+    c.checkRaces
+  )
+    return false;
+  if (!ranges.at(counted.counter).whole) return false;
+  const carried = findCarried(cfg, loop, ranges);
+  const exactly = (phi: (typeof counted)['counter']): boolean => ranges.fits(ranges.at(phi), [-(2 ** 52), 2 ** 52]);
+  const realSum = (phi: (typeof counted)['counter']): boolean => c.env.precision !== 'exact' && !ranges.at(phi).whole;
+  return (
+    Array.isArray(carried) &&
+    carried.every(
+      ({ phi, reduction }) => reduction.kind !== 'fold' || !reduction.rounds || exactly(phi) || realSum(phi),
+    )
+  );
+}

@@ -1,0 +1,136 @@
+import { type Carried, findCarried, type Recurrence } from '../analysis/carried.ts';
+import { asCounted, type Cfg, initialValue, type Loop, nextValue } from '../analysis/cfg.ts';
+import { INT32, UINT32 } from '../analysis/intervals.ts';
+import type { Ranges } from '../analysis/ranges.ts';
+import type { Compilation, Result } from '../compilation.ts';
+import { Builder } from '../ir/builder.ts';
+import { atStart, replaceUses, setIncoming, splitEdge } from '../ir/edit.ts';
+import type { Phi, Reduction, Value } from '../ir/ir.ts';
+import { identityOf } from '../ir/ops.ts';
+import { Refusal } from '../refusal.ts';
+
+type Fold = Extract<Reduction, { kind: 'fold' }>;
+
+/**
+ * Marks the variables that a loop carries as reductions, and makes each start from its identity, so that any part of
+ * the loop can run by itself. The value from before the loop joins in afterwards.
+ *
+ *     s = s0; for (…) s += x;   =>   t = 0; for (…) t += x; s = s0 + t
+ *
+ * Outer loops go first: what they add, such as the stamp of a `best`, is then carried by the inner ones like the rest.
+ */
+export function markReductions(c: Compilation, cfg: Cfg, ranges: Ranges): void {
+  c.results = returnOf(c).args.map((start) => ({ start, reduction: undefined }));
+  for (const loop of cfg.loops) {
+    const { mark } = loop.header;
+    if (!mark) continue;
+    const carried = findCarried(cfg, loop, ranges);
+    if (Array.isArray(carried)) separate(c, loop, carried, ranges);
+    else if (mark.kind === 'independent') loop.header.mark = undefined;
+    else refuse(carried);
+  }
+}
+
+function refuse({ phi, readAt }: Recurrence): never {
+  const name = phi.name ?? 'a variable';
+  throw new Refusal(
+    readAt,
+    `'${name}' carries a value from one iteration of the parallel loop to the next, and that value is read here`,
+    `Declare '${name}' inside the loop, or only update it with one of + - * & | ^ && ||, Math.min, Math.max or if (v < ${name}) ${name} = v, and read it after the loop. A true recurrence needs an ordinary for loop.`,
+  );
+}
+
+function returnOf({ fn }: Compilation): { args: Value[] } {
+  return fn.blocks.find(({ end }) => end.op === 'return')?.end ?? { args: [] };
+}
+
+function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges): void {
+  const { fn } = c;
+  const mark = loop.header.mark!;
+  const isRoot = mark === c.root;
+  const unconverted = ({ phi, reduction }: Carried): boolean =>
+    reduction.kind === 'fold' &&
+    !!reduction.wrap &&
+    !ranges.fits(ranges.at(initialValue(phi, loop), loop.preheader), reduction.wrap === 'signed' ? INT32 : UINT32);
+  if (!isRoot && carried.some(unconverted)) {
+    mark.kind = 'ordered';
+    return;
+  }
+  if (isRoot && carried.length > 0) mark.maxTrips = c.translation.blockSize;
+
+  const b = new Builder(fn, loop.preheader, mark.loc);
+  for (const variable of carried) {
+    const { phi, chain } = variable;
+    const start = initialValue(phi, loop);
+    const reduction = unconverted(variable) ? { ...variable.reduction, group: phi.id } : variable.reduction;
+    phi.reduction =
+      reduction.kind === 'fold' && c.env.precision !== 'exact' ? { ...reduction, rounds: false } : reduction;
+    if (reduction.group === phi.id) {
+      const stamp = addStamp(b, loop, phi, chain);
+      if (isRoot) c.results[returnOf(c).args.push(stamp) - 1] = { start: b.f64(-1), reduction: stamp.reduction };
+    }
+    if (isRoot) {
+      c.results = c.results.map(
+        (result): Result => (result.start === phi ? { start, reduction: phi.reduction } : result),
+      );
+      setIncoming(phi, loop.preheader, b.like(phi, neutralValue(phi, start, ranges)));
+    } else if (
+      reduction.kind === 'fold' &&
+      phi.type === 'f64' &&
+      reduction.combine !== 'min' &&
+      reduction.combine !== 'max'
+    ) {
+      setIncoming(phi, loop.preheader, b.f64(neutralValue(phi, start, ranges)));
+      const exit = asCounted(loop)!.exit;
+      const outside = fn.blocks.filter((block) => !loop.blocks.has(block));
+      const placeholder = fn.param('f64', {
+        name: '',
+        source: 'first',
+        low: ranges.intervals.anything.low,
+        high: ranges.intervals.anything.high,
+        integer: false,
+      });
+      replaceUses(outside, new Map([[phi, placeholder]]));
+      replaceUses(outside, new Map([[placeholder, atStart(b, exit, () => combined(b, reduction, start, phi))]]));
+    }
+  }
+}
+
+function neutralValue({ reduction, type }: Phi, start: Value, ranges: Ranges): number {
+  if (reduction!.kind === 'best') return reduction!.least ? Infinity : -Infinity;
+  if (reduction!.kind !== 'fold') return 0;
+  const { combine, wrap } = reduction!;
+  if (wrap) return wrap === 'unsigned' ? identityOf(combine, 'i32') >>> 0 : identityOf(combine, 'i32');
+  // +0 is an integer, and is as good as -0 unless the sum starts from -0.
+  return combine === 'add' && !ranges.at(start).negativeZero ? 0 : identityOf(combine, type);
+}
+
+function combined(b: Builder, { combine, wrap }: Fold, start: Value, part: Value): Value {
+  if (!wrap) return b.op(combine, start, part);
+  return b.convert(
+    'f64',
+    b.op(combine, b.op('toint32', start), b.op('toint32', part)),
+    wrap === 'signed' ? 'convert' : 'convertu',
+  );
+}
+
+/** Adds a variable that takes the loop's counter wherever `phi`'s variable is assigned. */
+function addStamp(b: Builder, loop: Loop, phi: Phi, chain: ReadonlySet<Value>): Phi {
+  const { counter } = asCounted(loop)!;
+  const links = [...chain].filter((link) => link.op === 'phi');
+  const stamps = new Map<Value, Phi>(links.map((link) => [link, b.fn.addPhi(link.block, 'f64', [], link.loc)]));
+  for (const [link, stamp] of stamps) stamp.args = link.args.map((arg) => stamps.get(arg) ?? counter);
+  const stamp = stamps.get(phi)!;
+  setIncoming(stamp, loop.preheader, b.f64(-1));
+  setIncoming(stamp, loop.latch, stamps.get(nextValue(phi, loop)) ?? counter);
+  stamp.reduction = { kind: 'stamp', group: phi.id };
+  return stamp;
+}
+
+/** Gives each marked loop an exit block of its own, for the code that follows a reduction. */
+export function isolateExits(cfg: Cfg): void {
+  for (const loop of cfg.loops) {
+    const exit = asCounted(loop)?.exit;
+    if (exit && exit.preds.length > 1) splitEdge(cfg.fn, loop.header, exit);
+  }
+}

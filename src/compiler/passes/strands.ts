@@ -1,0 +1,38 @@
+import { asCounted, Cfg, initialValue, nextValue } from '../analysis/cfg.ts';
+import { STRANDS } from '../blocks.ts';
+import type { Compilation } from '../compilation.ts';
+import { Builder } from '../ir/builder.ts';
+import { atStart, replaceUses } from '../ir/edit.ts';
+
+/**
+ * Gives each sum or product whose rounding shows its documented order, the same for any number of lanes.
+ *
+ *     s = 0; for (k …) s += x;   =>   strands.fill(0); for (k …) strands[k % 32] += x; s = total(strands)
+ */
+export function splitIntoStrands({ fn, env }: Compilation): void {
+  for (const loop of new Cfg(fn).loops) {
+    const { header, preheader, latch } = loop;
+    for (const phi of header.phis) {
+      const { reduction } = phi;
+      if (reduction?.kind !== 'fold' || !reduction.rounds || header.mark?.kind === 'independent') continue;
+      const { counter, init, body, exit } = asCounted(loop)!;
+      const array = env.inputs.localArray(phi.name ?? 'a sum', 'f64', STRANDS);
+      const b = new Builder(fn, preheader, phi.loc);
+      b.append({ op: 'fill', type: 'void', array, args: [initialValue(phi, loop)] });
+      const partial = atStart(b, body, () => {
+        const trip = b.op('sub', counter, init);
+        const whole = trip.type === 'i32' ? trip : b.op('toint32', trip);
+        return b.load(array, b.op('strand', whole));
+      });
+      b.block = latch;
+      b.store(array, partial.args[0]!, nextValue(phi, loop));
+      const total = atStart(b, exit, () =>
+        b.append({ op: 'total', type: 'f64', array, combine: reduction.combine, args: [] }),
+      );
+      header.phis = header.phis.filter((other) => other !== phi);
+      replaceUses(loop.blocks, new Map([[phi, partial]]));
+      replaceUses(fn.blocks, new Map([[phi, total]]));
+      header.mark!.hasStrands = true;
+    }
+  }
+}
