@@ -44,7 +44,7 @@ export function newArray(
   const blank = b.fn.constant(elementType(array.element), plain ? NaN : 0);
   b.append({ op: 'fill', type: 'void', array, args: [blank] });
   const view = wholeView(t, array, type);
-  elements.forEach((element, k) => storeInView(t, view, b.f64(k), element, array.name));
+  for (const [k, element] of elements.entries()) storeInView(t, view, b.f64(k), element, array.name);
   return view;
 }
 

@@ -199,7 +199,9 @@ export const BUILT_INS = new Map<unknown, BuiltIn>([
   [Number.isFinite, numberTest(finite)],
   [Number.isInteger, numberTest((b, x) => whole(b, x, Number.MAX_VALUE))],
   [Number.isSafeInteger, numberTest((b, x) => whole(b, x, Number.MAX_SAFE_INTEGER))],
+  // biome-ignore lint/suspicious/noGlobalIsNan: users call it
   [globalThis.isNaN, numeric(nan)],
+  // biome-ignore lint/suspicious/noGlobalIsFinite: users call it
   [globalThis.isFinite, numeric(finite)],
   [Object.is, sameValue],
   [Object.freeze, (_, [object]) => object],

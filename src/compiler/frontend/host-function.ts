@@ -1,8 +1,8 @@
 import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
 import type { Binding, Reflector } from '../../closures/reflector.ts';
 import { Refusal } from '../refusal.ts';
-import { contains, locOf, mentionsThis, type OutlinedLoop } from './outline.ts';
-import { walk } from './scope.ts';
+import { contains, hasSpread, locOf, mentionsThis, type OutlinedLoop } from './outline.ts';
+import { outlineOf, walk } from './scope.ts';
 
 /** What the code around the loops calls in their place. A launch returns the loop's outputs, or nothing if it is empty. */
 export type Launch = (...rangeAndLocals: unknown[]) => unknown[] | undefined | Promise<unknown[] | undefined>;
@@ -49,14 +49,15 @@ export function hostFactory(loops: readonly OutlinedLoop[], reflector: Reflector
   };
 
   const launches = loops.map((loop, k): Edit => {
-    const [first = 'undefined', end, step = '1'] = loop.bounds.map((bound) => `(${render(bound, edits)})`);
-    const range = end === undefined ? ['0', first, '1'] : [first, end, step];
-    const launch = `${awaits && !loop.inInnerFunction ? 'await ' : ''}${prefix}Loop${k}.run(${[...range, ...loop.locals.map(({ name }) => name)].join(', ')})`;
+    const range = rangeArguments(loop.bounds, (bound) => render(bound, edits));
+    // A `var` in the loop belongs to the function around it.
+    const declarations = [...outlineOf(loop.node).vars].map((name) => `var ${name}; `).join('');
+    const launch = `${awaits && !loop.inInnerFunction ? 'await ' : ''}${prefix}Loop${k}.run(${[range, ...loop.locals.map(({ name }) => name)].join(', ')})`;
     const assignments = loop.outputs.map((name, place) => `${name} = ${prefix}[${place}];`).join(' ');
     return {
       start: loop.node.start,
       end: loop.node.end,
-      text: `{ const ${prefix} = ${launch}; if (${prefix}) { ${assignments} } }`,
+      text: `{ ${declarations}const ${prefix} = ${launch}; if (${prefix}) { ${assignments} } }`,
     };
   });
   const text = render(node, [...edits, ...launches]);
@@ -69,6 +70,16 @@ export function hostFactory(loops: readonly OutlinedLoop[], reflector: Reflector
   const make = new Function(...parameters, `'use strict'; return (${awaits ? 'async ' : ''}${expression});`);
   return (sites) =>
     make(...sites, ...[...bindings.values()].map((binding) => (binding.mutable ? liveValue(binding) : binding.read())));
+}
+
+/** The text of a start, an end and a step, from that of the arguments of `parallel`. */
+function rangeArguments(bounds: readonly AnyNode[], textOf: (bound: AnyNode) => string): string {
+  const texts = bounds.map((bound) => (bound.type === 'SpreadElement' ? textOf(bound) : `(${textOf(bound)})`));
+  const [first, end, step] = texts;
+  if (hasSpread(bounds))
+    return `...((...b) => (b.length < 2 ? [0, b[0], 1] : [b[0], b[1], b[2] === undefined ? 1 : b[2]]))(${texts})`;
+  if (end === undefined) return `0, ${first}, 1`;
+  return `${first}, ${end}, ${step ? `((step = 1) => step)${step}` : 1}`;
 }
 
 /** A getter rather than a call, which would read differently after `new`. */

@@ -44,6 +44,10 @@ export function contains(outer: { start: number; end: number }, inner: object): 
   return outer.start <= start && end <= outer.end;
 }
 
+export function hasSpread(nodes: readonly AnyNode[]): boolean {
+  return nodes.some(({ type }) => type === 'SpreadElement');
+}
+
 /** Finds the kernel's outermost parallel loops, and what each takes from the code around it. */
 export function outlineLoops(fn: AnyFunction, reflector: Reflector): OutlinedLoop[] {
   const source = parseFunction(fn);

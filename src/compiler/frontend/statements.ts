@@ -1,4 +1,11 @@
-import type { BreakStatement, ContinueStatement, Statement, SwitchStatement, VariableDeclaration } from 'acorn';
+import type {
+  BreakStatement,
+  ContinueStatement,
+  Statement,
+  SwitchStatement,
+  ThrowStatement,
+  VariableDeclaration,
+} from 'acorn';
 import { evaluate, refuseSyntax, test } from './expressions.ts';
 import { raise } from './faults.ts';
 import type { Edge } from './flow.ts';
@@ -70,14 +77,20 @@ function translate(t: Translator, node: Statement, labels: readonly string[]): v
       flow.leaveFor(t.frame.result);
       break;
     case 'ThrowStatement':
-      t.throwing = true;
-      try {
-        raise(t, evaluate(t, node.argument));
-      } finally {
-        t.throwing = false;
-      }
+      throwStatement(t, node);
+      break;
     default:
       refuseSyntax(t, node);
+  }
+}
+
+function throwStatement(t: Translator, { argument }: ThrowStatement): never {
+  const outer = t.throwing;
+  t.throwing = true;
+  try {
+    return raise(t, evaluate(t, argument));
+  } finally {
+    t.throwing = outer;
   }
 }
 
@@ -146,7 +159,9 @@ function switchStatement(t: Translator, { discriminant, cases }: SwitchStatement
       });
       cases.forEach((clause, k) => {
         const entries = [...fallen, ...(clause.test ? matches[k]! : unmatched.splice(0))];
-        fallen = flow.through(entries, () => clause.consequent.forEach((statement) => execute(t, statement)));
+        fallen = flow.through(entries, () => {
+          for (const statement of clause.consequent) execute(t, statement);
+        });
       });
       fallen.push(...unmatched);
     },

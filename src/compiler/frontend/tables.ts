@@ -143,8 +143,9 @@ export function rowLength(t: Translator, row: Row): Value {
 export function rowElement(t: Translator, row: Row, index: Value, name: string): Val {
   checkBounds(t, name, index, rowLength(t, row));
   const starts = derive(t, row.table, 'starts', (rows: unknown[][]) => {
-    let total = 0;
-    return rows.map(({ length }) => (total += length) - length);
+    const places = [0];
+    for (const { length } of rows) places.push(places.at(-1)! + length);
+    return places;
   });
   const flat = derive(
     t,

@@ -10,7 +10,7 @@ import { unitOf } from './calls.ts';
 import { toNumber } from './conversions.ts';
 import { describe, type Rebuild } from './faults.ts';
 import { valueAt } from './host-values.ts';
-import type { OutlinedLoop } from './outline.ts';
+import { hasSpread, type OutlinedLoop } from './outline.ts';
 import { parallelLoop } from './parallel-loop.ts';
 import { type Environment, RESTART, Translator } from './translator.ts';
 import { number } from './values.ts';
@@ -65,7 +65,7 @@ function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environme
   for (const [name, node] of loop.helpers) t.flow.set(t.scope.declare(name, true), closureOver(t, node));
 
   const bound = (index: number, node: Expression | undefined): Value =>
-    !node || node.type === 'Literal'
+    !hasSpread(loop.bounds) && (!node || node.type === 'Literal')
       ? b.f64(samples[index] as number)
       : t.numberAt(inputs.argument(index, RANGE_ARGUMENTS[index]!, samples[index]));
   const start = bound(1, loop.bounds.length > 1 ? loop.bounds[0] : undefined);
