@@ -1,0 +1,72 @@
+// Compares a compiled kernel with plain JavaScript. It needs nothing of Node, so it runs in a browser too.
+import { parallel } from '#dist/range';
+import { buildArguments } from './arguments.js';
+import { TABLE } from './kernels.js';
+import { BoundsMiss, evaluate, runPlain } from './oracle.js';
+
+const show = (value) => (Object.is(value, -0) ? '-0' : String(value));
+
+/** The function of a random kernel, to be passed to `kernel`. */
+export function functionOf({ source }) {
+  return evaluate(source, { parallel, TABLE });
+}
+
+/**
+ * Makes each of the case's calls through `run(...args)`, which may return a promise. Resolves to a description of the
+ * first difference from plain JavaScript, or to undefined.
+ */
+export async function findDifference(testCase, run, { signedZeros = testCase.numbers !== 'float32' } = {}) {
+  const same = (a, b) => Object.is(a, b) || (!signedZeros && a === b);
+  for (const [number, specs] of testCase.calls.entries()) {
+    const [plainArgs, args] = [buildArguments(specs), buildArguments(specs)];
+    const expected = { args: plainArgs, ...runPlain(testCase.source, plainArgs) };
+    const actual = { args };
+    try {
+      actual.result = await run(...args);
+    } catch (error) {
+      actual.error = error;
+    }
+    const difference =
+      errorDifference(expected.error, actual.error) ??
+      memoryDifference(testCase, specs, expected, actual, same) ??
+      expected.result?.map((value, k) => valueDifference(`result ${k}`, value, actual.result[k], same)).find(Boolean);
+    if (difference) return `In call ${number + 1}, ${difference}`;
+  }
+  return undefined;
+}
+
+function valueDifference(place, expected, actual, same) {
+  return same(expected, actual) ? undefined : `${place} is ${show(actual)}, but should be ${show(expected)}`;
+}
+
+function errorDifference(expected, actual) {
+  if (!expected && !actual) return undefined;
+  const words = actual?.message.split('\n')[0].split(/[\s[\],:;()]+|\.$/) ?? [];
+  const agrees =
+    expected instanceof BoundsMiss
+      ? actual instanceof RangeError &&
+        [expected.index, expected.length].every((number) =>
+          words.some((word) => word.replace(/^-0$/, '0') === `${number}`),
+        )
+      : expected?.name === actual?.name && expected.message === actual.message;
+  return agrees ? undefined : `expected ${expected ?? 'no error'}, but got ${actual?.stack ?? 'no error'}`;
+}
+
+/** After an error, later iterations may have run: only what earlier ones stored is promised, and what nobody may store. */
+function memoryDifference({ owned }, specs, expected, actual, same) {
+  for (const [place, { name, type, overlaps }] of specs.entries()) {
+    if (!type) continue;
+    const [plain, compiled] = [expected, actual].map(({ args }) => new globalThis[type](args[place].buffer));
+    const start = actual.args[place].byteOffset / plain.BYTES_PER_ELEMENT;
+    const settled = new Set(expected.settled?.filter((store) => store.place === place).map(({ index }) => index));
+    const isPromised = (index) => {
+      if (!expected.error) return true;
+      if (overlaps) return false;
+      const inside = index >= 0 && index < actual.args[place].length;
+      return !inside || name.startsWith('in') || (owned.includes(name) && settled.has(index));
+    };
+    const wrong = plain.findIndex((value, k) => !same(value, compiled[k]) && isPromised(k - start));
+    if (wrong >= 0) return valueDifference(`${name}[${wrong - start}]`, plain[wrong], compiled[wrong], same);
+  }
+  return undefined;
+}

@@ -1,0 +1,168 @@
+/**
+ * A fast-check arbitrary of random kernels, each with the arguments of one or two calls. A case is plain data:
+ *
+ *     { source, numbers, calls: [[argument, ...], ...], owned: [name, ...] }
+ *
+ * `source` is a function expression whose only captures are `parallel` and `TABLE`. arguments.js builds the arguments,
+ * and `owned` names the arrays whose elements each belong to one iteration.
+ */
+import { grownBy } from './choices.js';
+import { element, integer, isFloatArray, real } from './expressions.js';
+import { declare, reduction } from './reductions.js';
+import { braces, declaration, helper, statements } from './statements.js';
+
+/**
+ * What a kernel computes with, and so where it must give JavaScript's answer.
+ * - `any`: every kind of number. Under `exact`.
+ * - `integers`: whole numbers of any size. Under every precision.
+ * - `int32`: every step wraps to 32 bits. Under every precision, also without doubles.
+ * - `float32`: `int32`, and reals that never round in float32. As `int32`, but for the sign of zero.
+ */
+export const NUMBERS = ['any', 'integers', 'int32', 'float32'];
+
+/** What `without` can name. */
+export const FEATURES = ['faults', 'overlaps', 'reductions', 'shared cells', 'local arrays', 'nested loops', 'helpers'];
+
+// biome-ignore format: a short list
+export const ARRAY_TYPES = [
+  'Int32Array', 'Float64Array', 'Float32Array', 'Uint8Array', 'Int8Array', 'Uint8ClampedArray', 'Int16Array', 'Uint16Array', 'Uint32Array',
+];
+
+export const TABLE = Int32Array.of(3, -1, 0, 70000);
+
+const LENGTHS = [37, 0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 67, 100, 127, 129, 130, 191, 257, 600];
+const ROW_LENGTHS = [3, 0, 1, 8, 17, 26, 33, 70];
+const RANGES = ['n', 'n', 'n', 'n', 'n', '1, n', 'k, n', '0, n, 2', '2, n, k + 1', 'n - 1, -1, -1', 'n - 1, 0, -3'];
+/** The statements that may open a block, in one kernel. */
+const BLOCKS = [4, 8, 14];
+
+export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES } = {}) {
+  const unknown = [numbers, ...without].find((name) => ![...NUMBERS, ...FEATURES].includes(name));
+  if (unknown) throw new RangeError(`There is no option '${unknown}' for random kernels`);
+  return grownBy((choices) => kernelCase(generatorOver(choices, numbers, without, arrayTypes)));
+}
+
+/** The choices, with what every part of the grammar needs to know about the kernel. */
+function generatorOver(choices, numbers, without, arrayTypes) {
+  const has = (feature) => !without.includes(feature);
+  let [names, blocks] = [0, choices.pick(BLOCKS)];
+  return Object.assign(choices, {
+    numbers,
+    has,
+    hasReals: numbers === 'any' || numbers === 'float32',
+    /** Whether integers may outgrow 32 bits. */
+    wide: numbers === 'any' || numbers === 'integers',
+    misses: choices.chance(0.12) && has('faults'),
+    throws: choices.chance(0.12) && has('faults'),
+    fresh: (prefix) => `${prefix}${names++}`,
+    spend: () => blocks-- > 0,
+    arrayType: (floats) => choices.pick(arrayTypes.filter((type) => floats || !isFloatArray({ type }))),
+  });
+}
+
+function arraysOf(g) {
+  const anything = g.numbers === 'any';
+  const inputs = g.list('input', 1, 3, (k) => {
+    const [width, spare] = [g.pick([1, 1, 1, 2, 3, 4, 5, 8, 11]), g.pick([0, 8])];
+    return { name: `in${k}`, role: 'input', type: g.arrayType(g.hasReals), width, spare, readable: true };
+  });
+  const written = (name, role, type = g.arrayType(g.hasReals || g.wide)) => {
+    return { name, role, type, spare: 0, writable: true, readable: anything || !isFloatArray({ type }) };
+  };
+  const output = (k) => ({
+    ...written(`out${k}`, 'output'),
+    width: g.pick([1, 1, 1, 2, 3, 4]),
+    row: g.pick(['i', 'i', 'i', 'i', '(n - 1 - i)', 'order[i]']),
+  });
+  const outputs = [g.part('output', () => output(0)), ...g.list('output', 0, 1, () => output(1))];
+  const cells = g.part('cells', () => {
+    if (!g.chance(0.2) || !g.has('shared cells')) return undefined;
+    const [width, operator] = [g.pick([4, 16, 256]), g.pick(['+', '+', '+', '-', '^', '|'])];
+    return { ...written('cells', 'cells', g.arrayType(anything)), width, operator, readable: false };
+  });
+  const grid = g.part('grid', () => (g.chance(0.25) ? written('grid', 'grid') : undefined));
+  return { inputs, outputs, cells, grid };
+}
+
+function kernelCase(g) {
+  const { inputs, outputs, cells, grid } = arraysOf(g);
+  const scalars = [
+    ...['n', 'm', 'q'].map((name) => ({ name, kind: 'integer', uniform: true })),
+    { name: 'k', kind: 'integer', uniform: true, below: 8 },
+    ...(g.hasReals ? [{ name: 'z', kind: 'real' }] : []),
+  ];
+  const table = { name: 'TABLE', role: 'table', type: 'Int32Array', width: TABLE.length, readable: true };
+  const outside = { variables: scalars, arrays: [...inputs, table], helpers: [], reductions: [], jumps: [], loops: 0 };
+  if (g.has('helpers')) g.list('helper', 0, 2, () => outside.helpers.push(helper(g, outside)));
+  const reductions = g.has('reductions') && g.chance(0.5) ? g.list('reduction', 1, 3, () => reduction(g)) : [];
+
+  const scope = {
+    ...outside,
+    variables: [...scalars, { name: 'i', kind: 'integer' }],
+    arrays: [...outside.arrays, ...outputs, ...(cells ? [cells] : [])],
+    index: 'i',
+    reductions,
+    grid,
+    jumps: ['continue'],
+    mayNest: true,
+    depth: 0,
+  };
+  const lines = [
+    ...g.list('declaration', 1, 3, () => declaration(g, scope)),
+    ...statements(g, scope, 2, 6),
+    ...g.list('update', reductions.length, reductions.length, (k) => reductions[k].update(g, scope)),
+    ...g.list('witness', outputs.length, outputs.length, (k) => witness(g, scope, outputs[k])),
+  ];
+  const arrays = [...inputs, ...outputs, cells, grid].filter(Boolean);
+  const parameters = [...arrays, { name: 'order' }, ...scalars].map(({ name }) => name);
+  const source = `(${parameters.join(', ')}) => ${braces([
+    ...outside.helpers.map(({ text }) => text),
+    ...reductions.map(declare),
+    `for (const i of parallel(${g.pick(RANGES)})) ${braces(lines)}`,
+    `return [${reductions.flatMap(({ names }) => names).join(', ')}];`,
+  ])}`;
+  const calls = [g.part('call', () => call(g, arrays, scalars))];
+  if (g.chance(0.3)) calls.push(g.part('call', () => call(g, arrays, scalars)));
+  const overlapped = calls.flat().map(({ overlaps }) => overlaps);
+  const owned = [...outputs, grid].flatMap((array) => (array && !overlapped.includes(array.name) ? [array.name] : []));
+  return { source, numbers: g.numbers, calls, owned };
+}
+
+/** A store that depends on the iteration's variables, so that none of them is dead code. */
+function witness(g, scope, output) {
+  const own = scope.variables.filter(({ uniform, name }) => !uniform && name !== 'i' && name !== 'z');
+  const reals = own.filter(({ kind }) => kind === 'real').map(({ name }) => name);
+  const others = own.filter(({ kind }) => kind !== 'real').map(({ name }) => name);
+  const value = g.oneOf([
+    [1, () => integer(g, scope)],
+    [g.hasReals && 1, () => real(g, scope)],
+    [own.length > 0 && 3, () => [...others, ...reals.map((name) => `(${name} * 4)`)].join(' ^ ')],
+    [own.length > 0 && g.numbers === 'any' && 4, () => `+${[...others, ...reals].join(' + ')}`],
+  ]);
+  return `${element(g, scope, 0, output)} ${output.readable && g.chance(0.3) ? '+=' : '='} ${g.wide ? value : `(${value}) | 0`};`;
+}
+
+function call(g, arrays, scalars) {
+  const integers = [5, 0, 1, -3, 1000, 2 ** 31 - 1, -(2 ** 31), ...(g.wide ? [2 ** 32 - 1, 2 ** 40 + 1] : [])];
+  const reals = [0.5, -1.25, 100.75, ...(g.wide ? [2, 0.1, -0, 1e18, NaN, Infinity] : [])];
+  const values = { n: g.pick(LENGTHS), m: g.pick(ROW_LENGTHS), k: g.below(8), q: g.pick(integers), z: g.pick(reals) };
+  const { n, m } = values;
+  const floatFills = g.wide ? ['small', 'quarters', 'edges', 'wide'] : ['quarters'];
+  const specs = arrays.map((array) => {
+    const { name, type, role, width, spare } = array;
+    const full = role === 'cells' ? width : role === 'grid' ? n * m : n * width + spare;
+    return g.part('array', () => {
+      const length = g.chance(0.15) && g.misses ? Math.max(full - g.pick([1, 5, 20]), 0) : full;
+      const fill = g.pick(isFloatArray(array) ? floatFills : ['small', 'edges', 'wide']);
+      return { name, type, length, offset: g.pick([0, 0, 1, 3, 16]), fill, seed: g.below(1000) };
+    });
+  });
+  g.part('overlap', () => {
+    const [input, target] = ['input', 'output'].map((role) => g.pick(specs.filter((_, k) => arrays[k].role === role)));
+    // A NaN's bits are not promised, so floats are never read as another type; and outputs hold more than quarters.
+    const fits = input && (isFloatArray(input) || isFloatArray(target) ? input.type === target.type && g.wide : true);
+    if (g.chance(0.15) && g.has('overlaps') && fits) input.overlaps = target.name;
+  });
+  const order = { name: 'order', type: 'Int32Array', length: n, offset: 0, fill: 'permutation', seed: 1 };
+  return [...specs, order, ...scalars.map(({ name }) => ({ name, value: values[name] }))];
+}

@@ -1,0 +1,64 @@
+// Runs a kernel's untouched source as plain JavaScript, with the one thing that the promise adds: bounds checks.
+import { parallel } from '#dist/range';
+import { ARRAY_TYPES, TABLE } from './kernels.js';
+
+export class BoundsMiss extends RangeError {
+  constructor(index, length) {
+    super(`a miss at ${index} in an array of ${length}`);
+    Object.assign(this, { index, length });
+  }
+}
+
+const isNumeric = (key) => typeof key === 'string' && `${Number(key)}` === key;
+
+function checked(array, onStore) {
+  const check = (key) => {
+    if (!(key in array)) throw new BoundsMiss(Number(key), array.length);
+  };
+  return new Proxy(array, {
+    get(_, key) {
+      if (isNumeric(key)) check(key);
+      return key === Symbol.iterator ? () => array.values() : array[key];
+    },
+    set(_, key, value) {
+      check(key);
+      onStore?.(Number(key));
+      return Reflect.set(array, key, value);
+    },
+  });
+}
+
+/** The function that `source` stands for, with `captures` in reach. */
+export function evaluate(source, captures) {
+  return new Function(...Object.keys(captures), `'use strict'; return ${source};`)(...Object.values(captures));
+}
+
+/**
+ * Gives `{ result }`, or `{ error, settled }`, where `settled` lists for each argument the elements that the outermost
+ * iterations before the failing one stored.
+ */
+export function runPlain(source, args) {
+  const stores = [];
+  let [depth, settledCount] = [0, 0];
+  function* watchedRange(...bounds) {
+    depth++;
+    for (const index of parallel(...bounds)) {
+      if (depth === 1) settledCount = stores.length;
+      yield index;
+    }
+    depth--;
+  }
+  const localTypes = ARRAY_TYPES.map((type) => [
+    type,
+    new Proxy(globalThis[type], { construct: (Type, [length]) => checked(new Type(length)) }),
+  ]);
+  const fn = evaluate(source, { parallel: watchedRange, TABLE: checked(TABLE), ...Object.fromEntries(localTypes) });
+  const watched = args.map((arg, place) =>
+    ArrayBuffer.isView(arg) ? checked(arg, (index) => stores.push({ place, index })) : arg,
+  );
+  try {
+    return { result: fn(...watched) };
+  } catch (error) {
+    return { error, settled: stores.slice(0, settledCount) };
+  }
+}

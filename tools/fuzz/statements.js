@@ -1,0 +1,262 @@
+// Random statements, as source text. Every loop ends, and no two iterations of a parallel loop race.
+import { condition, element, integer, isFloatArray, number, rarely, real, variable } from './expressions.js';
+import { declare, reduction } from './reductions.js';
+
+const MAKERS = { integer, real, boolean: condition };
+const MAX_DEPTH = 4;
+const MAX_NESTED_LOOPS = 3;
+
+const indent = (text) => text.replace(/^/gm, '  ');
+export const braces = (lines) => `{\n${indent(lines.filter(Boolean).join('\n'))}\n}`;
+
+/** A copy of `scope` that takes declarations of its own. */
+function nested(scope, changes = {}) {
+  return { ...scope, variables: [...scope.variables], arrays: [...scope.arrays], depth: scope.depth + 1, ...changes };
+}
+
+export function statements(g, scope, least, most) {
+  return g.list('statement', least, most, () => statement(g, scope));
+}
+
+/** Some statements, and perhaps a jump behind them. */
+function body(g, outer, jumpChance = 0) {
+  const scope = nested(outer);
+  const lines = statements(g, scope, 1, scope.depth > 2 ? 2 : 3);
+  return [...lines, g.part('jump', () => (g.chance(jumpChance) ? jump(g, scope) : ''))];
+}
+
+function statement(g, scope) {
+  const nests = scope.depth < MAX_DEPTH && g.spend();
+  const loops = nests && scope.loops < MAX_NESTED_LOOPS;
+  const has = (role) => scope.arrays.some((array) => array.role === role && array.writable);
+  return g.oneOf([
+    [4, () => declaration(g, scope)],
+    [7, () => assignment(g, scope)],
+    [has('output') && 4, () => store(g, scope, 'output')],
+    [has('local') && 4, () => store(g, scope, 'local')],
+    [has('cells') && 2, () => update(g, scope)],
+    [scope.reductions.length > 0 && 4, () => g.pick(scope.reductions).update(g, scope)],
+    [nests && 5, () => `if (${condition(g, scope)}) ${braces(body(g, scope, 0.25))}`],
+    [nests && 3, () => `if (${condition(g, scope)}) ${braces(body(g, scope, 0.15))} else ${braces(body(g, scope))}`],
+    [nests && 1, () => alikeArms(g, scope)],
+    [nests && 1, () => repeatedTest(g, scope)],
+    [nests && 1.2, () => switchStatement(g, scope)],
+    [nests && 0.5, () => labelledBlock(g, scope)],
+    [loops && 6, () => loop(g, scope)],
+    [loops && scope.grid && 4, () => rowLoop(g, scope, false)],
+    [loops && scope.mayNest && g.has('nested loops') && (scope.grid ? 5 : 1), () => rowLoop(g, scope, true)],
+    [scope.loops > 0 ? 4 : 0.5, () => `if (${condition(g, scope)}) ${jump(g, scope)}`],
+    [g.has('local arrays') && 1, () => localArray(g, scope)],
+    [g.throws && 2, () => `if ${rarely(g, scope)} ${raise(g, scope)}`],
+  ]);
+}
+
+function kindOfNumber(g) {
+  return g.hasReals && g.chance(0.45) ? 'real' : 'integer';
+}
+
+export function declaration(g, scope, kind = g.chance(0.15) ? 'boolean' : kindOfNumber(g)) {
+  const [name, value] = [g.fresh('x'), MAKERS[kind](g, scope)];
+  scope.variables.push({ name, kind, assignable: true });
+  return `let ${name} = ${value};`;
+}
+
+function assignment(g, scope) {
+  const kind = g.chance(0.1) ? 'boolean' : kindOfNumber(g);
+  const [name, other] = [0, 1].map(() => variable(g, scope, kind, ({ assignable }) => assignable));
+  if (!name) return declaration(g, scope, kind);
+  const operators = { integer: g.wide ? ['+', '-', '*', '^', '>>>'] : ['^', '&', '>>'], real: ['+', '-', '*', '/'] };
+  return g.oneOf([
+    [4, () => `${name} = ${MAKERS[kind](g, scope)};`],
+    [
+      (kind === 'integer' || (kind === 'real' && g.wide)) && 4,
+      () => `${name} ${g.pick(operators[kind])}= ${MAKERS[kind](g, scope, 1)};`,
+    ],
+    [kind === 'integer' && g.wide && 1.5, () => `${name}${g.pick(['++', '--'])};`],
+    [kind === 'integer' && 1.5, () => `${name} = (Math.imul(${name}, 31) + ${integer(g, scope, 1)}) | 0;`],
+    [name !== other && 1.5, () => `[${name}, ${other}] = [${other}, ${name}];`],
+  ]);
+}
+
+/** What may follow an element of `array`, to store to it. */
+function storing(g, scope, array) {
+  const operand = () => (g.numbers === 'any' ? number(g, scope, 1) : integer(g, scope, 1));
+  return g.oneOf([
+    [3, () => `= ${number(g, scope)}`],
+    [array.readable && 1, () => `${g.pick(['+', '-', '^'])}= ${operand()}`],
+  ]);
+}
+
+function store(g, scope, role) {
+  const array = g.pick(scope.arrays.filter((each) => each.role === role && each.writable));
+  return `${element(g, scope, 2, array)} ${storing(g, scope, array)};`;
+}
+
+function update(g, scope) {
+  const cells = scope.arrays.find(({ role }) => role === 'cells');
+  const place = g.oneOf([
+    [4, () => `(${integer(g, scope, 1)} + ${scope.index}) & ${cells.width - 1}`],
+    [1, () => g.below(cells.width)],
+    [g.misses && 1, () => `(${scope.index} & ${cells.width - 1}) + +${rarely(g, scope)}`],
+  ]);
+  const operator = g.chance(0.1) ? g.pick(['+', '-', '^']) : cells.operator;
+  const operand = g.oneOf([
+    [1, () => '1'],
+    [3, () => `(${scope.index} ^ ${integer(g, scope, 1)})`],
+    [g.numbers === 'any' && '+-'.includes(operator) && (isFloatArray(cells) ? 4 : 0.5), () => real(g, scope, 1)],
+  ]);
+  return `${cells.name}[${place}] ${operator}= ${operand};`;
+}
+
+function localArray(g, scope) {
+  const [name, width] = [g.fresh('t'), g.pick([4, 2, 8, 16, 128])];
+  const plain = g.numbers === 'any' && width <= 8 && g.chance(0.3);
+  const type = plain ? 'Array' : g.arrayType(g.numbers === 'any');
+  const value = plain
+    ? `[${Array.from({ length: width }, () => number(g, scope, 0)).join(', ')}]`
+    : `new ${type}(${width})`;
+  scope.arrays.push({ name, type, width, role: 'local', readable: true, writable: true });
+  return `const ${name} = ${value};\n${store(g, scope, 'local')}`;
+}
+
+function raise(g, scope) {
+  const type = g.pick(['Error', 'RangeError', 'TypeError']);
+  return `throw new ${type}(\`${g.fresh('throw ')} in \${${scope.index}}: \${${integer(g, scope, 1)}}\`);`;
+}
+
+function jump(g, scope) {
+  const returns = scope.returns && (scope.jumps.length === 0 || g.chance(0.4));
+  return returns ? `return ${MAKERS[scope.returns](g, scope, 1)};` : `${g.pick(scope.jumps.toReversed())};`;
+}
+
+/** Two arms that differ in one operand, which is what the merging of branches looks for. */
+function alikeArms(g, scope) {
+  const kind = kindOfNumber(g);
+  const [name, test] = [g.fresh('x'), condition(g, scope)];
+  const values = [0, 1].map(() => MAKERS[kind](g, scope, 1));
+  const inner = nested(scope, { depth: MAX_DEPTH });
+  inner.variables.push({ name, kind });
+  const shared = statements(g, inner, 1, 3);
+  const [yes, no] = values.map((value) => braces([`const ${name} = ${value};`, ...shared]));
+  return `if (${test}) ${yes} else ${no}`;
+}
+
+/** One condition tested twice, which is what jump threading looks for. */
+function repeatedTest(g, scope) {
+  const name = g.fresh('c');
+  const test = `const ${name} = ${condition(g, scope)};`;
+  const guarded = (negation) => `if (${negation}${name}) ${braces(body(g, nested(scope), 0.1))}`;
+  return [
+    test,
+    guarded(''),
+    ...statements(g, nested(scope, { depth: MAX_DEPTH }), 0, 1).map((line) => `{ ${line} }`),
+    guarded(g.pick(['', '!'])),
+  ].join('\n');
+}
+
+function switchStatement(g, scope) {
+  const subject = `${integer(g, scope, 1)} & ${g.pick([3, 7])}`;
+  const inner = { ...scope, jumps: [...scope.jumps, 'break'] };
+  const defaultPlace = g.below(5);
+  const cases = g.list('case', 2, 4, (k) => {
+    const label = k === defaultPlace ? 'default' : `case ${k}`;
+    return `${label}: ${braces([...body(g, nested(inner), 0.1), g.chance(0.7) && 'break;'])}`;
+  });
+  return `switch (${subject}) ${braces(cases)}`;
+}
+
+function labelledBlock(g, scope) {
+  const label = g.fresh('block');
+  const inner = { ...scope, jumps: [...scope.jumps, `break ${label}`] };
+  return `${label}: ${braces([`if (${condition(g, scope)}) break ${label};`, ...body(g, inner)])}`;
+}
+
+/** The scope inside a loop. A counter with `below` is a whole number from 0 to under that. */
+function loopScope(scope, label, counter, jumps = ['continue', 'break']) {
+  const own = [...jumps.map((each) => `${each} ${label}`), ...jumps];
+  const inner = nested(scope, { depth: scope.depth, loops: scope.loops + 1, jumps: [...scope.jumps, ...own] });
+  inner.variables.push({ kind: 'integer', ...counter });
+  return inner;
+}
+
+function loop(g, scope) {
+  const [label, j, limit] = ['loop', 'j', 'limit'].map((prefix) => g.fresh(prefix));
+  const mask = scope.loops > 0 ? 3 : 7;
+  const [bound, most] = g.oneOf([
+    [2, () => [g.pick([2, 1, 3, 4, 0]), 4]],
+    [4, () => [`${integer(g, scope, 1)} & ${mask}`, mask]],
+    [1.5, () => ['k', 7]],
+    [scope.loops === 0 && 1, () => [g.pick(['m', 40]), Infinity]],
+  ]);
+  const inside = (counter = { below: most }) => body(g, loopScope(scope, label, { name: j, ...counter }));
+  const table = scope.arrays.find((array) => array.role === 'table');
+  const form = g.oneOf([
+    [6, () => `${label}: for (let ${j} = 0; ${j} < ${limit}; ${j}++) ${braces(inside())}`],
+    [1.5, () => `${label}: for (let ${j} = ${limit} - 1; ${j} >= 0; ${j}--) ${braces(inside())}`],
+    [
+      1,
+      () =>
+        `${label}: for (let ${j} = 1; ${j} <= ${limit}; ${j} ${g.pick(['+= 2', '*= 2', '+= 3'])}) ${braces(inside({ below: most + 1 }))}`,
+    ],
+    [2, () => `let ${j} = -1;\n${label}: while (++${j} < ${limit} && ${condition(g, scope)}) ${braces(inside())}`],
+    [2, () => `let ${j} = 0;\n${label}: do ${braces(inside({ below: most + 1 }))} while (++${j} < ${limit});`],
+    [1.5, () => `let ${j} = -1;\n${label}: for (;;) ${braces([`if (++${j} >= ${limit}) break;`, ...inside()])}`],
+    [1.5, () => `let ${j} = 0;\n${label}: for (; ${j} < ${limit}; ${j}++) ${braces(inside())}`],
+    [table && 1, () => `${label}: for (const ${j} of ${table.name}) ${braces(inside({}))}`],
+    [
+      g.numbers === 'any' && 1,
+      () => `${label}: for (let ${j} = 0.5; ${j} < ${limit}; ${j} += 0.75) ${braces(inside({ kind: 'real' }))}`,
+    ],
+  ]);
+  // A counter that outlives its loop tells when each lane left.
+  if (form.startsWith('let')) scope.variables.push({ name: j, kind: 'integer' });
+  return `const ${limit} = ${bound};\n${form}`;
+}
+
+/**
+ * A loop along this iteration's row of the grid, or over a short range where there is none. It changes nothing from
+ * outside but reductions and shared cells, so it may be parallel, or be found fit for lanes.
+ */
+function rowLoop(g, scope, isParallel) {
+  const [label, j] = [g.fresh('row'), g.fresh('j')];
+  const own = g.list('reduction', 0, 2, () => reduction(g));
+  const frozen = {
+    ...scope,
+    variables: scope.variables.map((each) => ({ ...each, assignable: false })),
+    arrays: scope.arrays.map((array) => ({ ...array, writable: array.writable && array.role === 'cells' })),
+    reductions: [...scope.reductions, ...own],
+    jumps: [],
+    returns: undefined,
+    grid: undefined,
+    mayNest: scope.mayNest && scope.loops === 0,
+    loops: scope.loops + 1,
+  };
+  const inner = nested(loopScope(frozen, label, { name: j }, ['continue']));
+  const lines = [...statements(g, inner, 0, 2), ...own.map((each) => each.update(g, inner))];
+  const { grid } = scope;
+  if (grid) lines.push(`${grid.name}[${g.pick([`i * m + ${j}`, `i * m + m - 1 - ${j}`])}] ${storing(g, inner, grid)};`);
+  const end = g.oneOf([
+    [3, () => 'm'],
+    [1, () => `Math.min(${integer(g, scope, 1)} & 63, m)`],
+    [!grid && 1, () => g.pick([3, 16, 33])],
+    [!grid && g.numbers === 'any' && 1, () => `Math.min(${real(g, scope, 1)}, 20)`],
+  ]);
+  const range = g.pick([end, end, `1, ${end}`, `0, ${end}, 3`]);
+  const head = isParallel ? `const ${j} of parallel(${range})` : `let ${j} = 0; ${j} < ${end}; ${j}++`;
+  scope.variables.push(
+    ...own.map(({ names: [name], kind }) => ({ name, kind })).filter(({ kind }) => kind !== 'real' || g.wide),
+  );
+  return [...own.map(declare), `${label}: for (${head}) ${braces(lines)}`].join('\n');
+}
+
+/** A function of the iteration and some numbers. It reads the kernel's inputs and stores to nothing outside itself. */
+export function helper(g, outer) {
+  const [name, kind] = [g.fresh('helper'), kindOfNumber(g)];
+  const takes = g.list('parameter', 1, 2, () => kindOfNumber(g));
+  const parameters = takes.map((each) => ({ name: g.fresh('p'), kind: each, assignable: true }));
+  const scope = nested(outer, { index: 'at', returns: kind, depth: 2, loops: 1 });
+  scope.variables.push({ name: 'at', kind: 'integer' }, ...parameters);
+  const lines = [...statements(g, scope, 0, 3), `return ${MAKERS[kind](g, scope)};`];
+  const text = `function ${name}(${['at', ...parameters.map((each) => each.name)].join(', ')}) ${braces(lines)}`;
+  return { name, kind, takes, text };
+}
