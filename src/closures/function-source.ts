@@ -14,6 +14,7 @@ import {
 import type { ScopeManager } from 'eslint-scope';
 import { KernelError } from '../diagnostics/kernel-error.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
+import { functionText } from './function-text.ts';
 import { analyzeScopes, type ScopeNode } from './scope-analysis.ts';
 
 export type AnyClass = abstract new (...args: never[]) => unknown;
@@ -63,16 +64,17 @@ const WRAPPERS: readonly Wrapper[] = [
 
 const sources = new Map<string, FunctionSource>();
 
-/** The text of a function, whatever its own `toString` says. */
-export function functionText(fn: AnyFunction | AnyClass): string {
-  return Function.prototype.toString.call(fn);
-}
+export { functionText };
 
 export function parseFunction(fn: AnyFunction | AnyClass): FunctionSource {
   const text = functionText(fn);
+  if (!sources.has(text) && NATIVE_BODY.test(text)) throw missingSource(fn);
+  return parseFunctionText(text);
+}
+
+export function parseFunctionText(text: string): FunctionSource {
   let source = sources.get(text);
   if (!source) {
-    if (NATIVE_BODY.test(text)) throw missingSource(fn);
     source = parseText(text);
     if (sources.size >= MAX_CACHED_SOURCES) sources.delete(sources.keys().next().value!);
     sources.set(text, source);

@@ -8,7 +8,7 @@ import type { Expression, ObjectExpression, Property } from 'acorn';
 import { KernelError } from '../diagnostics/kernel-error.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
 import { parseFunction } from './function-source.ts';
-import { NoInspectorError } from './no-inspector-error.ts';
+import { HiddenCapturesError } from './no-inspector-error.ts';
 import { locateInOwnText } from './own-text-location.ts';
 import { propertyBinding } from './property-binding.ts';
 import type { Binding, Reflector } from './reflector.ts';
@@ -53,8 +53,10 @@ export function listedReflector(captures: Captures, fallback?: Reflector): Refle
     const members = namespaces.get(name);
     if (!members) return undefined;
     const namespace = {};
+    const read = (key: string): unknown => values()[key];
+    // A bound getter has no source, so a launch calls it where the compiler would try to inline it.
     for (const [member, key] of members)
-      Object.defineProperty(namespace, member, { enumerable: true, get: () => values()[key] });
+      Object.defineProperty(namespace, member, { enumerable: true, get: read.bind(null, key) });
     return { mutable: false, read: () => namespace };
   }
 
@@ -63,7 +65,7 @@ export function listedReflector(captures: Captures, fallback?: Reflector): Refle
     try {
       return fallback && { answer: question(fallback) };
     } catch (error) {
-      if (error instanceof NoInspectorError) return undefined;
+      if (error instanceof HiddenCapturesError) return undefined;
       throw error;
     }
   }
