@@ -1,0 +1,91 @@
+/** The bundler plugin. It lets kernels in a browser find their captures and their source; probe.ts says how. */
+import { relative, sep } from 'node:path';
+import MagicString from 'magic-string';
+import { createUnplugin, type FilterPattern, type UnpluginOptions } from 'unplugin';
+import { show } from '../runtime/show.ts';
+import { addProbes, type Detail } from './instrument.ts';
+import { parseModule } from './parse-module.ts';
+import { PROBE } from './probe.ts';
+
+export interface PluginOptions {
+  /** Files to leave as they are, which makes a bundle smaller. Kernels cannot capture through their functions. */
+  exclude?: FilterPattern | undefined;
+  /**
+   * Whose source text goes into the bundle, for code frames: the files that import `lanewise`, all of the project's
+   * files, or none. The default is `'kernels'`, and `'project'` under Vite's development server.
+   */
+  sources?: (typeof SOURCES)[number] | undefined;
+}
+
+const SOURCES = ['kernels', 'project', 'none'] as const;
+/** Vite adds a version to a package's id. Any other query asks for something that is not the module. */
+const SCRIPT = /^[^\0?]*\.([cm]?[jt]s|[jt]sx)(\?(v|t|worker_file)\b.*)?$/;
+/** Lanewise's own bundle, code that has its probes already, and asm.js, in which a probe is not valid. */
+const LEFT_ALONE = new RegExp(`\\${PROBE}\\b|["']use asm["']`);
+const IMPORTS_LANEWISE = /\b(from|require\()\s*["']lanewise["'/]/;
+
+function createPlugin(options: PluginOptions = {}): UnpluginOptions {
+  checkOptions(options);
+  let { sources } = options;
+  let root = process.cwd();
+
+  function detailOf(file: string, text: string): Detail {
+    if (sources !== 'none' && IMPORTS_LANEWISE.test(text)) return 'text';
+    if (file.split('/').includes('node_modules')) return 'none';
+    return sources === 'project' ? 'text' : 'lines';
+  }
+
+  return {
+    name: 'lanewise',
+    // Before types are stripped, so that positions are the user's own.
+    enforce: 'pre',
+    transform: {
+      filter: { id: { include: SCRIPT, exclude: options.exclude ?? [] }, code: { exclude: LEFT_ALONE } },
+      handler(text, id) {
+        const file = relative(root, id.replace(/\?.*/, '')).replaceAll(sep, '/');
+        const output = new MagicString(text);
+        try {
+          addProbes(output, parseModule(text, file), { file, text }, detailOf(file, text));
+        } catch (error) {
+          // If the syntax is wrong, and not merely too new, the bundler will say so.
+          if (!(error instanceof SyntaxError)) throw error;
+          this.warn(`Kernels cannot capture through ${file}, which Lanewise cannot parse: ${error.message}`);
+        }
+        if (!output.hasChanged()) return undefined;
+        return {
+          code: output.toString(),
+          map: output.generateMap({ source: id, includeContent: true, hires: 'boundary' }),
+        };
+      },
+    },
+    vite: {
+      applyToEnvironment: ({ config }) => config.consumer === 'client',
+      configResolved(config) {
+        root = config.root;
+        if (config.command === 'serve') sources ??= 'project';
+      },
+    },
+    esbuild: {
+      config(build) {
+        root = build.absWorkingDir ?? root;
+      },
+    },
+    webpack(compiler) {
+      root = compiler.context;
+    },
+  };
+}
+
+function checkOptions(options: PluginOptions): void {
+  const unknown = Object.keys(options).find((name) => name !== 'exclude' && name !== 'sources');
+  if (unknown) throw new TypeError(`The Lanewise plugin has no option '${unknown}'. It takes exclude and sources.`);
+  if (options.sources === undefined || SOURCES.includes(options.sources)) return;
+  const choices = SOURCES.map(show).join(', ');
+  throw new RangeError(`The option 'sources' must be one of ${choices}, but is ${show(options.sources)}.`);
+}
+
+/** Call `lanewise.vite()`, `lanewise.esbuild()` or `lanewise.webpack()`, and put the result among the plugins. */
+export const lanewise: Pick<
+  ReturnType<typeof createUnplugin<PluginOptions | undefined, false>>,
+  'vite' | 'esbuild' | 'webpack'
+> = createUnplugin<PluginOptions | undefined, false>(createPlugin);

@@ -1,0 +1,78 @@
+/** Writes the probes that probe.ts describes. It imports nothing of Node, so a page can run it too. */
+import type { Node } from 'acorn';
+import type MagicString from 'magic-string';
+import { parseFunctionText } from '../closures/function-source.ts';
+import { LineIndex } from '../closures/positions.ts';
+import { contains } from '../compiler/frontend/outline.ts';
+import { KernelError } from '../diagnostics/kernel-error.ts';
+import type { ParsedModule } from './parse-module.ts';
+import { type ModuleSource, PROBE } from './probe.ts';
+import { findUnits, type Unit } from './units.ts';
+
+/** What errors can show of a module: nothing, the line on which each function starts, or its text. */
+export type Detail = 'none' | 'lines' | 'text';
+
+const SOURCE = `${PROBE}Source`;
+
+/** Adds probes to `output`, which holds the module's text with or without its types. Every line keeps its number. */
+export function addProbes(output: MagicString, module: ParsedModule, source: ModuleSource, detail: Detail): void {
+  const units = findUnits(module);
+  const lines = new LineIndex(source.text);
+  const excerpts = new Set(detail === 'text' ? excerptable(units, module.code) : []);
+
+  function originOf(unit: Unit): string | undefined {
+    const { start, node, settled, changing } = unit;
+    if (excerpts.has(unit)) {
+      return `{source:${SOURCE},start:${start},end:${node.end},names:${JSON.stringify([...settled, ...changing])}}`;
+    }
+    const [line, column] = lines.positionOf(start);
+    return detail === 'none' ? undefined : JSON.stringify(`${source.file}:${line + 1}:${column + 1}`);
+  }
+
+  for (const unit of units) {
+    const origin = originOf(unit);
+    if (unit.isSelfContained && unit.changing.length === 0 && !origin) continue;
+    const readers = [unit.settled, unit.changing].map((names) => `[${names.map(readerOf)}]`);
+    insertProbe(output, unit, `globalThis.${PROBE}?.(${origin ? [...readers, origin] : readers})`);
+  }
+  if (excerpts.size === 0) return;
+  const embedded: ModuleSource = module.code === source.text ? source : { ...source, code: module.code };
+  // A declaration is hoisted, so it can stand last.
+  output.append(`\nfunction ${SOURCE}(){return ${asLiteral(embedded)}}\n`);
+}
+
+/** The units whose text is plain JavaScript. A class and its methods go together, to agree on `#private` names. */
+function excerptable(units: readonly Unit[], code: string): Unit[] {
+  const plain = new Set(units.filter(({ start, node }) => isJavaScript(code.slice(start, node.end))));
+  const others = units.filter((unit) => !plain.has(unit) && unit.changing.some((name) => name.startsWith('#')));
+  return [...plain].filter((unit) => !others.some(({ node }) => contains(node, unit.node)));
+}
+
+function isJavaScript(text: string): boolean {
+  try {
+    return Boolean(parseFunctionText(text));
+  } catch (error) {
+    if (error instanceof KernelError) return false;
+    throw error;
+  }
+}
+
+function readerOf(name: string): string {
+  return name.startsWith('#') ? `o=>o.${name}` : `()=>${name}`;
+}
+
+function insertProbe(output: MagicString, { node: { body } }: Unit, probe: string): void {
+  if (body.type === 'ClassBody') {
+    output.appendLeft(body.start + 1, `static ${PROBE}(){${probe}}`);
+  } else if (body.type === 'BlockStatement') {
+    const directive: Node | undefined = body.body.findLast((statement) => 'directive' in statement);
+    output.appendLeft(directive?.end ?? body.start + 1, directive ? `;${probe};` : `${probe};`);
+  } else {
+    output.appendLeft(body.start, `(${probe},`).prependLeft(body.end, ')');
+  }
+}
+
+/** Other plugins search a module's text for imports, URLs and comments, so the copy shows them no punctuation. */
+function asLiteral(source: ModuleSource): string {
+  return JSON.stringify(source).replace(/[(/<]|\.(?=meta|env)/g, (mark) => `\\x${mark.charCodeAt(0).toString(16)}`);
+}
