@@ -1,6 +1,6 @@
 /**
- * Turns elements into keys and back, in place. A key is one or two 32-bit words, the more significant one last. Keys
- * compare word by word as signed integers, in the order of the built-in sort: -0 before 0, and NaN after all else.
+ * Turns elements into keys and back, in place. A key is one or two 32-bit words: a signed one, and before it in memory
+ * an unsigned one of less weight. Keys are in the order of the built-in sort: -0 before 0, and NaN after all else.
  *
  * Here and in the sort's passes, `from` and `to` count words.
  */
@@ -11,30 +11,58 @@ export type Encoding = (typeof Encoding)[keyof typeof Encoding];
 /** Words in a key. */
 export type Width = 1 | 2;
 
-export function encode(words: Int32Array, from: number, to: number, width: Width, encoding: Encoding): void {
-  if (encoding === Encoding.float) clearSignsOfNaNs(words, from, to, width);
-  toggle(words, from, to, width, encoding);
-}
+export type Bounds = readonly [least: number, greatest: number];
 
-/** Its own inverse. A negative float has all bits but its sign flipped, so that a larger magnitude comes first. */
-export function toggle(words: Int32Array, from: number, to: number, width: Width, encoding: Encoding): void {
+const SIGN = 1 << 31;
+
+/**
+ * Returns the bounds of the keys' leading words. A negative float has all bits but its sign flipped, so that a larger
+ * magnitude comes first.
+ */
+export function encode(words: Int32Array, from: number, to: number, width: Width, encoding: Encoding): Bounds {
   const flipIfNegative = encoding === Encoding.float ? -1 : 0;
-  const bias = encoding === Encoding.unsigned ? 1 << 31 : 0;
-  const lowBias = 1 << 31;
+  const bias = encoding === Encoding.unsigned ? SIGN : 0;
+  const exponent = width === 2 ? 0x7ff00000 : 0x7f800000;
+  let least = ~SIGN;
+  let greatest = SIGN;
   for (let at = from + width - 1; at < to; at += width) {
-    const high = words[at]!;
+    let high = words[at]!;
+    // Arithmetic on x86 makes NaNs with the sign set, which would otherwise come first.
+    if ((high & exponent & flipIfNegative) === exponent && !isInfinity(words, at, width, exponent)) high &= ~SIGN;
     const flip = (high >> 31) & flipIfNegative;
-    words[at] = high ^ (flip >>> 1) ^ bias;
-    if (width === 2) words[at - 1] = words[at - 1]! ^ flip ^ lowBias;
+    high ^= (flip >>> 1) ^ bias;
+    words[at] = high;
+    if (width === 2) words[at - 1]! ^= flip;
+    if (high < least) least = high;
+    if (high > greatest) greatest = high;
+  }
+  return [least, greatest];
+}
+
+/** For a range that is sorted. */
+export function decode(words: Int32Array, from: number, to: number, width: Width, encoding: Encoding): void {
+  if (encoding === Encoding.unsigned) {
+    for (let at = from + width - 1; at < to; at += width) words[at]! ^= SIGN;
+  } else if (encoding === Encoding.float) {
+    for (let at = from + width - 1; at < to && words[at]! < 0; at += width) {
+      words[at]! ^= ~SIGN;
+      if (width === 2) words[at - 1]! ^= -1;
+    }
   }
 }
 
-/** Arithmetic on x86 makes NaNs with the sign set, which would otherwise come first. */
-function clearSignsOfNaNs(words: Int32Array, from: number, to: number, width: Width): void {
-  const infinity = width === 2 ? 0x7ff00000 : 0x7f800000;
-  for (let at = from + width - 1; at < to; at += width) {
-    const magnitude = words[at]! & 0x7fffffff;
-    if (magnitude < infinity) continue;
-    if (magnitude > infinity || (width === 2 && words[at - 1] !== 0)) words[at] = magnitude;
+export function boundsOf(keys: Int32Array, from: number, to: number, width: Width, word: number): Bounds {
+  const bias = word === width - 1 ? 0 : SIGN;
+  let least = ~SIGN;
+  let greatest = SIGN;
+  for (let at = from + word; at < to; at += width) {
+    const value = keys[at]! ^ bias;
+    if (value < least) least = value;
+    if (value > greatest) greatest = value;
   }
+  return [least - bias, greatest - bias];
+}
+
+function isInfinity(words: Int32Array, at: number, width: Width, exponent: number): boolean {
+  return (words[at]! & ~SIGN) === exponent && (width === 1 || words[at - 1] === 0);
 }

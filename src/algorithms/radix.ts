@@ -3,7 +3,7 @@
  * greatest word that is present, so clustered data wastes no pass on bits that all its keys share.
  */
 import { ceilLog2, highBit } from '../bits/index.ts';
-import type { Width } from './keys.ts';
+import { type Bounds, boundsOf, type Width } from './keys.ts';
 
 /** A range that fits the cache gets about a bucket for each key, which leaves little for the insertion sort. */
 const CACHED_DIGIT_BITS = 16;
@@ -20,24 +20,18 @@ export interface Digit {
   readonly buckets: number;
 }
 
-export type Bounds = readonly [least: number, greatest: number];
-
-export function boundsOf(keys: Int32Array, from: number, to: number, width: Width, word: number): Bounds {
-  let least = keys[from + word]!;
-  let greatest = least;
-  for (let at = from + word; at < to; at += width) {
-    const value = keys[at]!;
-    if (value < least) least = value;
-    if (value > greatest) greatest = value;
-  }
-  return [least, greatest];
-}
-
 export function digitFor([least, greatest]: Bounds, word: number, count: number): Digit {
   const span = greatest - least;
   const bits = ceilLog2(count) <= CACHED_DIGIT_BITS ? ceilLog2(count) : STREAMED_DIGIT_BITS;
   const shift = Math.max(0, highBit(span) + 1 - bits);
   return { word, least, shift, buckets: (span >>> shift) + 1 };
+}
+
+/** A digit for the keys of one of `outer`'s buckets, which saves a pass to find their bounds. */
+export function digitWithin(outer: Digit, bucket: number, count: number): Digit {
+  const span = 2 ** outer.shift;
+  const least = outer.least + bucket * span;
+  return digitFor([least, least + span - 1], outer.word, count);
 }
 
 /** Adds to `sizes` the words that each bucket needs. */
@@ -67,28 +61,34 @@ export function scatter(
   const word = digit.word | 0;
   const least = digit.least | 0;
   const shift = digit.shift | 0;
-  for (let at = from; at < to; at += width) {
-    const bucket = (keys[at + word]! - least) >>> shift;
+  if (width === 1) {
+    for (let at = from; at < to; at++) target[places[(keys[at]! - least) >>> shift]!++] = keys[at]!;
+    return;
+  }
+  for (let at = from; at < to; at += 2) {
+    const low = keys[at]!;
+    const high = keys[at + 1]!;
+    const bucket = ((word === 1 ? high : low) - least) >>> shift;
     const place = places[bucket]!;
-    places[bucket] = place + width;
-    target[place] = keys[at]!;
-    if (width === 2) target[place + 1] = keys[at + 1]!;
+    places[bucket] = place + 2;
+    target[place] = low;
+    target[place + 1] = high;
   }
 }
 
 /** One table for each depth of the recursion. */
 const tables: Int32Array[] = [];
 
-/** Sorts a range of `source`, whose keys agree in the words above `word`, into `target`. It overwrites the source. */
+/** Sorts a range of `source` into `target`, starting with `digit`. It overwrites the source. */
 export function sortInto(
   source: Int32Array,
   target: Int32Array,
   from: number,
   to: number,
   width: Width,
-  word: number,
+  digit: Digit,
 ): void {
-  if (to - from > SMALL_BUCKET_KEYS * width) distribute(source, target, from, to, width, word, 0);
+  if (to - from > SMALL_BUCKET_KEYS * width) distribute(source, target, from, to, width, digit, 0);
   else copyRange(source, target, from, to);
   if (width === 2) insertPairs(target, from, to);
   else insertWords(target, from, to);
@@ -101,13 +101,12 @@ function distribute(
   from: number,
   to: number,
   width: Width,
-  word: number,
+  digit: Digit,
   depth: number,
 ): void {
-  const digit = digitFor(boundsOf(source, from, to, width, word), word, (to - from) / width);
-  const { buckets } = digit;
+  const { buckets, word } = digit;
   if (buckets === 1) {
-    if (word > 0) distribute(source, target, from, to, width, word - 1, depth);
+    if (word > 0) distribute(source, target, from, to, width, tightDigit(source, from, to, width, word - 1), depth);
     else copyRange(source, target, from, to);
     return;
   }
@@ -121,10 +120,14 @@ function distribute(
     const end = places[bucket]!;
     if (end - start > SMALL_BUCKET_KEYS * width) {
       copyRange(target, source, start, end);
-      distribute(source, target, start, end, width, word, depth + 1);
+      distribute(source, target, start, end, width, tightDigit(source, start, end, width, word), depth + 1);
     }
     start = end;
   }
+}
+
+function tightDigit(keys: Int32Array, from: number, to: number, width: Width, word: number): Digit {
+  return digitFor(boundsOf(keys, from, to, width, word), word, (to - from) / width);
 }
 
 /** Returns the largest size. */
@@ -161,7 +164,7 @@ function insertPairs(keys: Int32Array, from: number, to: number): void {
     let at = next;
     for (; at > from; at -= 2) {
       const before = keys[at - 1]!;
-      if (before < high || (before === high && keys[at - 2]! <= low)) break;
+      if (before < high || (before === high && keys[at - 2]! >>> 0 <= low >>> 0)) break;
       keys[at] = keys[at - 2]!;
       keys[at + 1] = before;
     }

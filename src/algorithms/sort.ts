@@ -8,8 +8,8 @@ import { exportedBy } from '../runtime/exported.ts';
 import { currentSettings } from '../runtime/settings.ts';
 import type { TypedArray } from '../runtime/typed-arrays.ts';
 import type { TaskHandle } from '../tasks/spawn.ts';
-import { Encoding, encode, toggle, type Width } from './keys.ts';
-import { boundsOf, copyRange, type Digit, digitFor, measureBuckets, scatter, sortInto } from './radix.ts';
+import { type Bounds, boundsOf, decode, Encoding, encode, type Width } from './keys.ts';
+import { copyRange, type Digit, digitFor, digitWithin, measureBuckets, scatter, sortInto } from './radix.ts';
 import { checkArray, inParts, joinAll, type SpawnPart, step } from './steps.ts';
 
 /** Below this, the built-in sort is as fast. */
@@ -60,15 +60,18 @@ function sortByRadix(array: TypedArray): void {
     const scratch = memory.subarray(0, length);
     if (isAlone) {
       scratch.set(words);
-      encode(scratch, 0, length, width, encoding);
-      sortInto(scratch, words, 0, length, width, width - 1);
-      toggle(words, 0, length, width, encoding);
+      const bounds = encode(scratch, 0, length, width, encoding);
+      sortInto(scratch, words, 0, length, width, digitFor(bounds, width - 1, array.length));
+      decode(words, 0, length, width, encoding);
       return;
     }
     const keys = inPlace ? words : memory.subarray(length, 2 * length);
-    if (!inPlace) keys.set(words);
-    inPartsOfKeys(0, length, width, (from, to) => encodePart.spawn(keys, from, to, width, encoding));
-    sortTogether(keys, scratch, 0, length, width, width - 1);
+    const bounds = inPartsOfKeys(0, length, width, (from, to) => {
+      // Only this thread can reach an ordinary array. The others encode one part while it copies the next.
+      if (!inPlace) copyRange(words, keys, from, to);
+      return encodePart.spawn(keys, from, to, width, encoding);
+    });
+    sortTogether(keys, scratch, 0, length, width, width - 1, bounds);
     inPartsOfKeys(0, length, width, (from, to) => decodePart.spawn(keys, from, to, width, encoding));
     if (!inPlace) words.set(keys);
   });
@@ -98,7 +101,7 @@ function inPartsOfKeys<Result>(from: number, to: number, width: Width, spawn: Sp
   return inParts(from / width, to / width, parts, (start, end, part) => spawn(start * width, end * width, part));
 }
 
-/** Sorts a range of `keys`, which agree in the words above `word`, on all threads. */
+/** Sorts a range of `keys`, which agree in the words above `word`, on all threads. Each part has its `bounds`. */
 function sortTogether(
   keys: Int32Array,
   scratch: Int32Array,
@@ -106,8 +109,8 @@ function sortTogether(
   to: number,
   width: Width,
   word: number,
+  bounds: Bounds[] = inPartsOfKeys(from, to, width, (start, end) => boundsOfPart.spawn(keys, start, end, width, word)),
 ): void {
-  const bounds = inPartsOfKeys(from, to, width, (start, end) => boundsOfPart.spawn(keys, start, end, width, word));
   const digit = digitFor([Math.min(...bounds.flat()), Math.max(...bounds.flat())], word, (to - from) / width);
   if (digit.buckets === 1) {
     if (word > 0) sortTogether(keys, scratch, from, to, width, word - 1);
@@ -126,7 +129,7 @@ function sortTogether(
   const batches: TaskHandle<void>[] = [];
   for (let bucket = 0, first = 0, start = from; bucket < digit.buckets; bucket++) {
     if (ends[bucket]! - start < KEYS_PER_TASK * width && bucket < digit.buckets - 1) continue;
-    batches.push(sortBatch.spawn(keys, scratch, start, ends.subarray(first, bucket + 1), width, word));
+    batches.push(sortBatch.spawn(keys, scratch, start, ends.subarray(first, bucket + 1), width, digit, first));
     first = bucket + 1;
     start = ends[bucket]!;
   }
@@ -144,31 +147,32 @@ function rowsToPlaces(table: Int32Array, { buckets }: Digit, from: number): void
   }
 }
 
-/** Sorts consecutive buckets from `scratch` back into `keys`. */
+/** Sorts consecutive buckets of `digit`, from `firstBucket` on, out of `scratch` and back into `keys`. */
 function sortBuckets(
   keys: Int32Array,
   scratch: Int32Array,
   from: number,
   ends: Int32Array,
   width: Width,
-  word: number,
+  digit: Digit,
+  firstBucket: number,
 ): void {
   // One thread can finish a bucket of this size while the others do the rest.
   const largest = Math.max(MIN_PARALLEL_KEYS * width, keys.length / partsFor(keys.length / width));
   let start = from;
-  for (const end of ends) {
+  for (const [index, end] of ends.entries()) {
     if (end - start <= largest) {
-      sortInto(scratch, keys, start, end, width, word);
+      sortInto(scratch, keys, start, end, width, digitWithin(digit, firstBucket + index, (end - start) / width));
     } else {
       copyRange(scratch, keys, start, end);
-      sortTogether(keys, scratch, start, end, width, word);
+      sortTogether(keys, scratch, start, end, width, digit.word);
     }
     start = end;
   }
 }
 
 const encodePart = step(import.meta.url, 'sort: encode', encode);
-const decodePart = step(import.meta.url, 'sort: decode', toggle);
+const decodePart = step(import.meta.url, 'sort: decode', decode);
 const boundsOfPart = step(import.meta.url, 'sort: bounds', boundsOf);
 const measurePart = step(import.meta.url, 'sort: measure', measureBuckets);
 const scatterPart = step(import.meta.url, 'sort: scatter', scatter);
