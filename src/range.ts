@@ -22,7 +22,10 @@ export function parallel(start: number, end: number, step?: number): Iterable<nu
 export function parallel(...bounds: (number | undefined)[]): Iterable<number> {
   const [start, end, step = 1] = bounds.length < 2 ? [0, bounds[0]] : bounds;
   const count = tripCount(start, end, step);
-  return {
+  // The length and `at` let a team divide the range without listing it.
+  const range = {
+    length: count,
+    at: (k: number) => start! + k * step,
     [Symbol.iterator](): Iterator<number> {
       let k = 0;
       return {
@@ -30,6 +33,7 @@ export function parallel(...bounds: (number | undefined)[]): Iterable<number> {
       };
     },
   };
+  return range;
 }
 
 // A mark rather than identity, so that two copies of the package recognise each other's ranges.
