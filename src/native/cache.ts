@@ -88,18 +88,36 @@ function markUsed(path: string): void {
 /** Makes an entry of the file that `write` leaves at the path it is given. */
 export function storeEntry(key: string, extension: string, write: (path: string) => void): CacheEntry {
   const unfinished = reserveFile(key);
-  const shard = dirname(unfinished);
   try {
     write(unfinished);
-    const bytes = fs.readFileSync(unfinished);
-    const path = join(shard, `${key}.${contentName(bytes, extension)}`);
-    fs.chmodSync(unfinished, 0o700);
-    fs.renameSync(unfinished, path);
-    unlessFailing(() => trimShard(shard, path));
-    return { path, bytes };
+    return publish(unfinished, key, extension);
   } finally {
     fs.rmSync(unfinished, { force: true });
   }
+}
+
+export async function storeEntryAsync(
+  key: string,
+  extension: string,
+  write: (path: string) => Promise<unknown>,
+): Promise<CacheEntry> {
+  const unfinished = reserveFile(key);
+  try {
+    await write(unfinished);
+    return publish(unfinished, key, extension);
+  } finally {
+    fs.rmSync(unfinished, { force: true });
+  }
+}
+
+function publish(unfinished: string, key: string, extension: string): CacheEntry {
+  const shard = dirname(unfinished);
+  const bytes = fs.readFileSync(unfinished);
+  const path = join(shard, `${key}.${contentName(bytes, extension)}`);
+  fs.chmodSync(unfinished, 0o700);
+  fs.renameSync(unfinished, path);
+  unlessFailing(() => trimShard(shard, path));
+  return { path, bytes };
 }
 
 /** Creates an empty file in the first folder that takes one. */

@@ -1,6 +1,6 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { cacheKey, findEntry, storeEntry } from './cache.ts';
+import { cacheKey, findEntry, storeEntry, storeEntryAsync } from './cache.ts';
 import { nativeObstacle } from './cpu.ts';
 import { ffi } from './ffi.ts';
 import type { LibrarySymbol } from './library.ts';
@@ -127,9 +127,19 @@ export function buildLibrary(unit: TranslationUnit & { readonly symbol: string }
   return { ...build(requireCompiler(), unit), symbol: unit.symbol };
 }
 
+/** `buildLibrary`, while the event loop goes on. */
+export async function buildLibraryAsync(unit: TranslationUnit & { readonly symbol: string }): Promise<BuiltLibrary> {
+  const compiler = requireCompiler();
+  const { key, commandFor } = planBuild(compiler, unit);
+  const cached = findEntry(key);
+  const { path } = cached ?? (await storeEntryAsync(key, 'so', (output) => runAsync(compiler, commandFor(output))));
+  return { path, cached: cached !== undefined, symbol: unit.symbol };
+}
+
 /** The assembly that `buildLibrary` makes of the same text. */
 export function assemblyOf({ source, flags }: TranslationUnit): string {
-  return run(requireCompiler(), [...COMPILE_FLAGS, ...flags, '-S', '-x', 'c', '-', '-o', '-'], source, process.env);
+  const args = [...COMPILE_FLAGS, ...flags, '-S', '-x', 'c', '-', '-o', '-'];
+  return run(requireCompiler(), { args, input: source, env: process.env });
 }
 
 function requireCompiler(): Compiler {
@@ -138,24 +148,57 @@ function requireCompiler(): Compiler {
   throw new Error(`Cannot build native code: ${reason}\n\nInstall GCC or Clang, or point LANEWISE_CC at one.`);
 }
 
-function build(executable: Executable, { source, flags }: TranslationUnit): { path: string; cached: boolean } {
-  const args = [...COMPILE_FLAGS, ...flags, '-x', 'c', '-', ...LINK_FLAGS];
-  const key = cacheKey(process.platform, process.arch, executable.identity, args, source);
-  const cached = findEntry(key);
-  if (cached) return { path: cached.path, cached: true };
-  const { path } = storeEntry(key, 'so', (output) => {
-    // The object file goes beside the output, the one place that is known to be writable.
-    run(executable, [...args, '-o', output], source, { ...process.env, TMPDIR: dirname(output) });
-  });
-  return { path, cached: false };
+interface CommandLine {
+  readonly args: readonly string[];
+  readonly input: string;
+  readonly env: NodeJS.ProcessEnv;
 }
 
-function run({ path }: Executable, args: readonly string[], input: string, env: NodeJS.ProcessEnv): string {
+const RUN_OPTIONS = { encoding: 'utf8', timeout: TIME_LIMIT_MS, maxBuffer: Infinity } as const;
+
+function planBuild(executable: Executable, { source, flags }: TranslationUnit) {
+  const args = [...COMPILE_FLAGS, ...flags, '-x', 'c', '-', ...LINK_FLAGS];
+  return {
+    key: cacheKey(process.platform, process.arch, executable.identity, args, source),
+    commandFor: (output: string): CommandLine => ({
+      args: [...args, '-o', output],
+      input: source,
+      // The object file goes beside the output, the one place that is known to be writable.
+      env: { ...process.env, TMPDIR: dirname(output) },
+    }),
+  };
+}
+
+function build(executable: Executable, unit: TranslationUnit): { path: string; cached: boolean } {
+  const { key, commandFor } = planBuild(executable, unit);
+  const cached = findEntry(key);
+  const { path } = cached ?? storeEntry(key, 'so', (output) => run(executable, commandFor(output)));
+  return { path, cached: cached !== undefined };
+}
+
+function run({ path }: Executable, { args, input, env }: CommandLine): string {
   const { spawnSync } = process.getBuiltinModule('node:child_process');
-  const options = { input, env, encoding: 'utf8', timeout: TIME_LIMIT_MS, maxBuffer: Infinity } as const;
-  const { status, signal, error, stdout, stderr } = spawnSync(path, args, options);
+  const { status, signal, error, stdout, stderr } = spawnSync(path, args, { ...RUN_OPTIONS, input, env });
   if (status === 0) return stdout;
-  const ending = status === null ? (error?.message ?? `signal ${signal}`) : `exit status ${status}`;
+  throw failure(path, status === null ? (error?.message ?? `signal ${signal}`) : `exit status ${status}`, stderr);
+}
+
+function runAsync({ path }: Executable, { args, input, env }: CommandLine): Promise<void> {
+  const { execFile } = process.getBuiltinModule('node:child_process');
+  return new Promise((resolve, reject) => {
+    const child = execFile(path, args, { ...RUN_OPTIONS, env }, (error, _, stderr) => {
+      if (!error) return resolve();
+      const { code, signal, message } = error;
+      reject(
+        failure(path, typeof code === 'number' ? `exit status ${code}` : signal ? `signal ${signal}` : message, stderr),
+      );
+    });
+    // A compiler that stops reading has failed, and its exit status says so.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+function failure(path: string, ending: string, stderr: string | null): Error {
   const report = (stderr ?? '').trim().split('\n').slice(0, MAX_REPORTED_LINES).join('\n');
-  throw new Error(`${path} failed (${ending})${report && `:\n${report}`}`);
+  return new Error(`${path} failed (${ending})${report && `:\n${report}`}`);
 }

@@ -1,0 +1,108 @@
+import { blockSize } from '../../compiler/blocks.ts';
+import type { ArrayUse, CompiledLoop } from '../../compiler/compile.ts';
+import type { Term } from '../../compiler/symbolic/terms.ts';
+import type { BlockLayout } from '../../compiler/targets/block-layout.ts';
+import type { TypedArray } from '../../compiler/typed-arrays.ts';
+import type { Site } from '../../diagnostics/location.ts';
+import { type LoopCode, LoopHistory } from '../../runtime/loops.ts';
+import type { Executable, Policy, Runner } from '../backend.ts';
+import type { AddressSpace } from './address-space.ts';
+import { CpuRunner } from './runner.ts';
+
+/** A loop as text or bytes, not yet built. */
+export interface PrintedLoop {
+  readonly listings: Executable['listings'];
+  load(): LoopCode;
+  /** The same, while the event loop goes on. */
+  loadAsync(): Promise<LoopCode>;
+}
+
+/** An array that the code reaches through an address in the block. */
+export interface PlacedArray extends ArrayUse {
+  /** Its place in `Launch.arrays`. */
+  readonly index: number;
+  readonly slot: number;
+}
+
+const NANOS_PER_ADDITION = 0.25;
+
+export class CpuExecutable implements Executable {
+  readonly terms: ReadonlyMap<Term, number>;
+  readonly listings: Executable['listings'];
+  readonly layout: BlockLayout;
+  readonly space: AddressSpace;
+  readonly site: Site;
+  readonly arrays: readonly PlacedArray[];
+  readonly ordered: boolean;
+  readonly #printed: PrintedLoop;
+  readonly #lanes: number;
+  readonly #gang: number;
+  readonly #nanosPerIteration: number;
+  /** By the size of a unit, since a history knows only what a unit costs. */
+  readonly #histories: (LoopHistory | undefined)[] = new Array(32).fill(undefined);
+  #code: LoopCode | undefined;
+  #loading: Promise<LoopCode> | undefined;
+
+  constructor(loop: CompiledLoop, layout: BlockLayout, printed: PrintedLoop, space: AddressSpace, site: Site) {
+    const { lanes = 1, parts = 1 } = loop.rootWidening ?? {};
+    this.terms = layout.terms;
+    this.listings = printed.listings;
+    this.layout = layout;
+    this.space = space;
+    this.site = site;
+    this.arrays = loop.arrays.flatMap((use, index) => {
+      const slot = layout.arrays.get(use.array);
+      return slot === undefined ? [] : [{ ...use, index, slot }];
+    });
+    this.ordered = loop.ordered;
+    this.#printed = printed;
+    this.#lanes = lanes;
+    this.#gang = lanes * parts;
+    this.#nanosPerIteration = loop.iterationCost * NANOS_PER_ADDITION;
+  }
+
+  /** The iterations that the scheduler never splits: a power of two. */
+  unitFor(count: number, threads: number): number {
+    if (this.layout.results > 0) return blockSize(count);
+    // A short loop gives up its wide gangs for the threads, but a part of a register takes as long as a whole one.
+    let unit = this.#gang;
+    while (unit > this.#lanes && unit * threads > count) unit >>= 1;
+    return unit;
+  }
+
+  threadsFor(count: number, { threads, grain }: Policy): number {
+    const unit = this.unitFor(count, threads);
+    const piece = unit * Math.max(Math.ceil(grain / unit), 1);
+    return this.ordered ? 1 : Math.min(threads, Math.ceil(count / piece));
+  }
+
+  historyFor(unit: number): LoopHistory {
+    const place = Math.clz32(unit);
+    this.#histories[place] ??= new LoopHistory(unit * this.#nanosPerIteration);
+    return this.#histories[place];
+  }
+
+  copyReason(array: TypedArray, asynchronous: boolean): string | undefined {
+    return this.space.copyReason(array, asynchronous);
+  }
+
+  code(): LoopCode {
+    this.#code ??= this.#printed.load();
+    return this.#code;
+  }
+
+  /** Calls in flight share one build. A build that fails is tried again by the next call. */
+  async codeAsync(): Promise<LoopCode> {
+    if (this.#code) return this.#code;
+    this.#loading ??= this.#printed.loadAsync().finally(() => {
+      this.#loading = undefined;
+    });
+    const code = await this.#loading;
+    this.#code ??= code;
+    return this.#code;
+  }
+
+  newRunner(): Runner {
+    return new CpuRunner(this);
+  }
+}

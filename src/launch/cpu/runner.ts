@@ -1,0 +1,142 @@
+import { SLOTS } from '../../compiler/targets/block-layout.ts';
+import { type LoopBlock, type LoopFault, type LoopJob, runLoop, runLoopAsync } from '../../runtime/loops.ts';
+import type { Settings } from '../../runtime/settings.ts';
+import type { AsyncOptions } from '../../runtime/supervise.ts';
+import type { Launch, Policy, ReportedFault, Runner } from '../backend.ts';
+import type { Allocation } from './address-space.ts';
+import type { CpuExecutable, PlacedArray } from './executable.ts';
+import { PrivateCells } from './private-cells.ts';
+import { Staging } from './staging.ts';
+
+/** What it costs to clear and merge one element of a thread's copy of shared cells. */
+const NANOS_PER_CELL = 2;
+
+/** Fills in the rest of the arguments block, and hands the loop to the scheduler. */
+export class CpuRunner implements Runner {
+  readonly #executable: CpuExecutable;
+  readonly #block: LoopBlock;
+  readonly #cells: readonly PlacedArray[];
+  readonly #settings: { -readonly [Name in keyof Settings]: Settings[Name] } = {
+    threads: 1,
+    schedule: 'stealing',
+    chunk: 0,
+    maxActiveLevels: 1,
+  };
+  #job: LoopJob | undefined;
+  #partials: Allocation | undefined;
+  #partialsView: Float64Array = new Float64Array(0);
+
+  constructor(executable: CpuExecutable) {
+    this.#executable = executable;
+    this.#block = executable.space.newBlock(8 * executable.layout.slots);
+    this.#cells = executable.arrays.filter(({ combine }) => combine);
+  }
+
+  get numbers(): Float64Array {
+    return this.#block.f64;
+  }
+
+  run(launch: Launch, policy: Policy): ReportedFault | undefined {
+    const { space, arrays } = this.#executable;
+    const job = this.#prepare(this.#executable.code(), launch, policy);
+    if (!space.reachesEveryArray || this.#cells.length > 0) return this.#runWithCopies(job, launch);
+    const block = this.#block.f64;
+    for (let k = 0; k < arrays.length; k++) block[arrays[k]!.slot] = space.addressOf(launch.arrays[arrays[k]!.index]!);
+    return this.#report(runLoop(job), launch);
+  }
+
+  #runWithCopies(job: LoopJob, launch: Launch): ReportedFault | undefined {
+    const { space, arrays } = this.#executable;
+    const staging = new Staging(space, false);
+    const cells = new PrivateCells(space, this.#cells, launch.arrays);
+    try {
+      staging.copyIn(arrays, launch.arrays, this.#block);
+      job.prepareThread = (_, block) => cells.addCopies(block);
+      const fault = runLoop(job);
+      staging.copyBack();
+      cells.merge();
+      return this.#report(fault, launch);
+    } finally {
+      job.prepareThread = undefined;
+      staging.free();
+      cells.free();
+    }
+  }
+
+  /** Here the first thread, too, has private cells, so that calls in flight lose none of each other's updates. */
+  async runAsync(launch: Launch, policy: Policy, options: AsyncOptions): Promise<ReportedFault | undefined> {
+    const { space, arrays } = this.#executable;
+    const staging = new Staging(space, true);
+    const cells = new PrivateCells(space, this.#cells, launch.arrays);
+    try {
+      staging.copyIn(
+        arrays.filter(({ combine }) => !combine),
+        launch.arrays,
+        this.#block,
+      );
+      cells.addCopies(this.#block.f64);
+      const job = this.#prepare(await unlessAborted(this.#executable.codeAsync(), options.signal), launch, policy);
+      const fault = await runLoopAsync({ ...job, prepareThread: (_, block) => cells.addCopies(block) }, options);
+      staging.copyBack();
+      cells.merge();
+      return this.#report(fault, launch);
+    } finally {
+      staging.free();
+      cells.free();
+    }
+  }
+
+  #prepare(code: LoopJob['code'], launch: Launch, { threads, schedule, grain }: Policy): LoopJob {
+    const executable = this.#executable;
+    const { count } = launch;
+    const unit = executable.unitFor(count, threads);
+    const units = Math.ceil(count / unit);
+    const history = executable.historyFor(unit);
+    const block = this.#block;
+    if (executable.layout.results > 0) this.#reservePartials(units * executable.layout.results);
+    block.f64[SLOTS.count] = count;
+    block.f64[SLOTS.unit] = unit;
+
+    const settings = this.#settings;
+    const alone = executable.ordered || this.#cellCount(launch) * NANOS_PER_CELL > units * history.nanosPerUnit;
+    settings.threads = alone ? 1 : threads;
+    settings.schedule = schedule;
+    settings.chunk = Math.ceil(grain / unit);
+    this.#job ??= { code, site: executable.site, history, units, block, settings, prepareThread: undefined };
+    this.#job.history = history;
+    this.#job.units = units;
+    return this.#job;
+  }
+
+  #cellCount({ arrays }: Launch): number {
+    let total = 0;
+    for (let k = 0; k < this.#cells.length; k++) total += arrays[this.#cells[k]!.index]!.length;
+    return total;
+  }
+
+  #reservePartials(length: number): void {
+    if (this.#partialsView.length >= length) return;
+    this.#partials?.free();
+    this.#partials = this.#executable.space.allocate(8 * length);
+    const { address, bytes } = this.#partials;
+    this.#partialsView = new Float64Array(bytes.buffer, bytes.byteOffset, length);
+    this.#block.f64[SLOTS.partials] = address;
+  }
+
+  #report(fault: LoopFault | undefined, launch: Launch): ReportedFault | undefined {
+    if (fault) return { id: fault.block[SLOTS.fault]!, values: fault.block.slice(SLOTS.faultValues) };
+    launch.partials = this.#partialsView;
+    launch.rows = this.#job!.units;
+    return undefined;
+  }
+}
+
+/** A build goes on for the other calls that wait for it. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

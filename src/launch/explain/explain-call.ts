@@ -1,0 +1,97 @@
+import type { Launch } from '../../compiler/frontend/host-function.ts';
+import type { Policy } from '../backend.ts';
+import type { Frame } from '../frame.ts';
+import type { Plan } from '../plan.ts';
+import type { Program } from '../program.ts';
+import { Explanation, type ExplanationParts } from './explanation.ts';
+import { rememberState } from './undo.ts';
+
+type LoopReport = Pick<ExplanationParts, 'lanes' | 'threads' | 'remarks'>;
+
+/** Host code that waits for a loop's results may never end without them, so it is left after this many launches. */
+const MAX_LAUNCHES = 1000;
+const ENOUGH = Symbol('enough');
+
+/** Runs the host code until it has reached each loop, and compiles the loops without running them. */
+export function explainCall(program: Program, plan: Plan | undefined, self: unknown, args: unknown[]): Explanation {
+  if (!plan) {
+    return new Explanation({ name: program.name, target: 'js', precision: 'exact', lanes: 1, threads: 1, remarks: [] });
+  }
+  const { chains, policy } = plan;
+  const reports = new Map<number, LoopReport>();
+  let launches = 0;
+  const launchers = chains.map(
+    (chain, k): Launch =>
+      (...range) => {
+        if (chain.loop.measure(range) > 0 && !reports.has(k)) {
+          const frame = chain.bind(range);
+          reports.set(k, reportOn(frame, policy));
+          frame.release();
+        }
+        if (reports.size === chains.length || ++launches > MAX_LAUNCHES) throw ENOUGH;
+        return undefined;
+      },
+  );
+
+  const undo = rememberState(program.loops, [self, ...args]);
+  try {
+    program.host(launchers).apply(self, args);
+  } catch (error) {
+    if (error !== ENOUGH) throw error;
+  } finally {
+    undo();
+  }
+  return explanationOf(
+    plan,
+    chains.map(({ loop }, k) => {
+      const message = 'No iteration of this loop was reached with these arguments, so it was not compiled';
+      const remark = { kind: 'lanes', message, advice: undefined, location: loop.location() } as const;
+      return reports.get(k) ?? { lanes: 1, threads: 1, remarks: [remark] };
+    }),
+  );
+}
+
+export function explanationOf({ program, backend, precision }: Plan, reports: readonly LoopReport[]): Explanation {
+  return new Explanation({
+    name: program.name,
+    target: backend.target,
+    precision,
+    lanes: Math.max(...reports.map(({ lanes }) => lanes)),
+    threads: Math.max(...reports.map(({ threads }) => threads)),
+    remarks: reports.flatMap(({ remarks }) => remarks),
+  });
+}
+
+/** About the launch that `frame` is ready for. */
+export function reportOn(frame: Frame, policy: Policy): LoopReport {
+  const { loop, lanes, executable, remarks } = frame.variant;
+  return loop.reflector.batch(() => ({
+    lanes,
+    threads: executable.threadsFor(frame.count, policy),
+    remarks: [
+      ...remarks.map(({ kind, message, advice, loc }) => ({ kind, message, advice, location: loop.locate(loc) })),
+      ...copiesIn(frame).map((copy) => ({ kind: 'copy' as const, ...copy, location: loop.location() })),
+    ],
+  }));
+}
+
+function copiesIn({ variant, arrays }: Frame): { message: string; advice: string | undefined }[] {
+  const { executable } = variant;
+  const copies = variant.arrays.flatMap(({ array, path, packed, written }, index) => {
+    const copied = `copied in${written ? ' and back' : ''}`;
+    if (packed) {
+      if (path.kind === 'fixed' && Object.isFrozen(path.sample)) return [];
+      const message = `'${array.name}' is not a typed array, so it is ${copied} at each launch`;
+      return [{ message, advice: 'Keep its numbers in a typed array.' }];
+    }
+    const reason = executable.copyReason(arrays[index]!, false);
+    return reason ? [{ message: `'${array.name}' is ${copied} at each launch: ${reason}`, advice: undefined }] : [];
+  });
+  const whenAsync = variant.arrays
+    .filter(({ packed }, k) => !packed && !executable.copyReason(arrays[k]!, false))
+    .filter((use) => executable.copyReason(arrays[variant.arrays.indexOf(use)]!, true))
+    .map(({ array, written }) => `'${array.name}' in${written ? ' and back' : ''}`);
+  if (whenAsync.length === 0) return copies;
+  const message = `A synchronous call works in place; an asynchronous one copies ${whenAsync.join(', ')}`;
+  return [...copies, { message, advice: 'Arrays from alloc() are never copied.' }];
+}

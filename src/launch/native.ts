@@ -1,0 +1,63 @@
+/** The targets that go through C and the system's compiler. */
+import { printC } from '../compiler/targets/c/print.ts';
+import { C_TARGETS } from '../compiler/targets/c/targets.ts';
+import { addressOf } from '../native/address.ts';
+import { assemblyOf, buildLibrary, buildLibraryAsync, findCompiler } from '../native/compiler.ts';
+import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
+import { type LibrarySymbol, loadEntry } from '../native/library.ts';
+import { LoopBlock, type LoopCode } from '../runtime/loops.ts';
+import type { Backend } from './backend.ts';
+import type { AddressSpace } from './cpu/address-space.ts';
+import { cpuBackend } from './cpu/backend.ts';
+
+type NativeTarget = keyof typeof C_TARGETS;
+
+const BEST_FIRST: readonly NativeTarget[] = ['avx512', 'avx2', 'sse4.2', 'sse2', 'neon'];
+const ALIGNMENT = 64;
+
+const processMemory: AddressSpace = {
+  addressOf,
+  copyReason: ({ buffer }, asynchronous) =>
+    asynchronous && !(buffer instanceof SharedArrayBuffer)
+      ? 'its buffer could be transferred while the loop runs'
+      : undefined,
+  reachesEveryArray: true,
+  newBlock: (bytes) => new LoopBlock(bytes),
+  allocate(length) {
+    const whole = new Uint8Array(length + ALIGNMENT);
+    const start = addressOf(whole);
+    const padding = ALIGNMENT - (start % ALIGNMENT);
+    const bytes = whole.subarray(padding, padding + length);
+    return { address: start + padding, bytes, free() {} };
+  },
+};
+
+function obstacleTo(target: NativeTarget): string | undefined {
+  return nativeObstacle() ?? (nativeTargets().includes(target) ? findCompiler().reason : 'this CPU cannot run it');
+}
+
+function codeIn({ path, symbol }: LibrarySymbol): LoopCode {
+  return { kind: 'native', path, symbol, entry: loadEntry({ path, symbol }) };
+}
+
+export const NATIVE_BACKENDS: readonly Backend[] = BEST_FIRST.map((target) =>
+  cpuBackend({
+    target,
+    facts: C_TARGETS[target].facts,
+    space: processMemory,
+    obstacle: () => obstacleTo(target),
+    print(gang, layout, symbol) {
+      const unit = { source: printC(gang, layout, C_TARGETS[target], symbol), flags: C_TARGETS[target].flags, symbol };
+      return printed(unit);
+    },
+  }),
+);
+
+/** Its own function, so that the closures hold the text and not the gang code. */
+function printed(unit: Parameters<typeof buildLibrary>[0]) {
+  return {
+    listings: { c: () => unit.source, assembly: () => assemblyOf(unit) },
+    load: () => codeIn(buildLibrary(unit)),
+    loadAsync: async () => codeIn(await buildLibraryAsync(unit)),
+  };
+}

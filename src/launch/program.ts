@@ -1,0 +1,81 @@
+import type { Reflector } from '../closures/reflector.ts';
+import type { Tuning } from '../compiler/compilation.ts';
+import { type HostFactory, type HostFunction, hostFactory, type Launch } from '../compiler/frontend/host-function.ts';
+import { outlineLoops } from '../compiler/frontend/outline.ts';
+import type { AnyFunction } from '../diagnostics/location.ts';
+import { environmentVariable } from '../runtime/platform/index.ts';
+import { compiling } from './errors.ts';
+import { KernelLoop } from './kernel-loop.ts';
+import type { KernelOptions } from './options.ts';
+import { reflectorFor } from './platform.ts';
+import type { Recipe } from './variant.ts';
+import { VariantChain } from './variant-chain.ts';
+
+/** What a program is made from. Kernels that agree on these share their compiled code. */
+export interface ProgramSource extends Pick<KernelOptions, 'name' | 'captures'> {
+  readonly fn: AnyFunction;
+  readonly tuning: Tuning | undefined;
+}
+
+const latestPrograms = new WeakMap<AnyFunction, Program>();
+
+/** A kernel's function, taken apart into its parallel loops and the host code around them. */
+export class Program {
+  readonly source: ProgramSource;
+  readonly #reflector: Reflector;
+  readonly #chains = new Map<string, readonly VariantChain[]>();
+  readonly #factories = new Map<boolean, HostFactory>();
+  #loops: readonly KernelLoop[] | undefined;
+
+  private constructor(source: ProgramSource) {
+    this.source = source;
+    this.#reflector = reflectorFor(source.captures);
+  }
+
+  /** `known` or the function's latest program, if either suits; otherwise a new one. */
+  static for(source: ProgramSource, known?: Program): Program {
+    const suits = ({ source: { name, captures, tuning } }: Program): boolean =>
+      name === source.name && captures === source.captures && tuning === source.tuning;
+    const program = [known, latestPrograms.get(source.fn)].find((each) => each && suits(each)) ?? new Program(source);
+    latestPrograms.set(source.fn, program);
+    return program;
+  }
+
+  get name(): string {
+    return this.source.name ?? (this.source.fn.name || 'anonymous');
+  }
+
+  /** Found at the first call, by when the function's captures have been initialised. */
+  get loops(): readonly KernelLoop[] {
+    const reflector = this.#reflector;
+    this.#loops ??= compiling(reflector, () => outlineLoops(this.source.fn, reflector)).map(
+      (outline) => new KernelLoop(this.name, outline, reflector),
+    );
+    return this.#loops;
+  }
+
+  /** One for each loop. */
+  chainsFor(choice: Omit<Recipe, 'tuning'>): readonly VariantChain[] {
+    const key = `${choice.backend.target} ${choice.precision} ${choice.checkRaces}`;
+    let chains = this.#chains.get(key);
+    if (!chains) {
+      const tuning = { verify: environmentVariable('LANEWISE_VERIFY') === '1', ...this.source.tuning };
+      chains = this.loops.map((loop) => new VariantChain(loop, { ...choice, tuning }));
+      this.#chains.set(key, chains);
+    }
+    return chains;
+  }
+
+  /** The function, with `launches` in place of its loops. With `awaits`, it is async and waits for them. */
+  host(launches: readonly Launch[], awaits = false): HostFunction {
+    const sites = launches.map((run) => ({ run }));
+    const known = this.#factories.get(awaits);
+    if (known) return known(sites);
+    const outlines = this.loops.map(({ outline }) => outline);
+    return compiling(this.#reflector, () => {
+      const factory = hostFactory(outlines, this.#reflector, awaits);
+      this.#factories.set(awaits, factory);
+      return factory(sites);
+    });
+  }
+}
