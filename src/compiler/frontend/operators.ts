@@ -80,7 +80,7 @@ export function binary(t: Translator, operator: BinaryOperator, left: Val, right
   const mayBeString = (value: Val): boolean => optionsOf(value).some(isString);
 
   if (operator === '+' && (mayBeString(left) || mayBeString(right))) {
-    return onOptions((x, y) => (isString(x) || isString(y) ? concatenate([x, y]) : binary(t, '+', x, y)));
+    return onOptions((x, y) => (isString(x) || isString(y) ? plus(x, y) : binary(t, '+', x, y)));
   }
   if (ordering && mayBeString(left) && mayBeString(right)) return onOptions((x, y) => orderStrings(t, operator, x, y));
   if (arithmetic) return number(arithmetic(b, toNumber(t, left), toNumber(t, right)));
@@ -96,6 +96,12 @@ function orderStrings(t: Translator, operator: BinaryOperator, left: Val, right:
   const [x, y] = [known(left)?.value, known(right)?.value];
   if (typeof x !== 'string' || typeof y !== 'string') refuseComputedString(t);
   return binary(t, operator, t.number(x < y ? -1 : +(x > y)), t.number(0));
+}
+
+/** A call that was put off counts as a string, but may turn out to give a number. */
+function plus(left: Val, right: Val): Val {
+  if (left.kind !== 'deferred' && right.kind !== 'deferred') return concatenate([left, right]);
+  return { kind: 'deferred', typeName: 'string', inputs: [left, right], build: ([x, y]) => (x as string) + y };
 }
 
 export function concatenate(parts: readonly Val[]): Val {
