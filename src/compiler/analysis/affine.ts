@@ -1,4 +1,4 @@
-import type { Block, Phi, Value } from '../ir/ir.ts';
+import { type Block, isMemory, type Phi, type Value } from '../ir/ir.ts';
 import { isWhole, isZero, type Term, type Terms } from '../symbolic/terms.ts';
 import { asCounted, type Cfg, initialValue, isInvariant, type Loop, nextValue } from './cfg.ts';
 import { INT32, mayBeInfinite } from './intervals.ts';
@@ -25,6 +25,8 @@ export class AffineForms {
   readonly #ranges: Ranges;
   readonly #terms: Terms;
   readonly #forms = new Map<Value, Affine>();
+  readonly #finalForms = new Map<Value, Affine>();
+  readonly #trips = new Map<Loop, Atom | undefined>();
 
   constructor(cfg: Cfg, ranges: Ranges) {
     this.#cfg = cfg;
@@ -32,13 +34,16 @@ export class AffineForms {
     this.#terms = ranges.intervals.terms;
   }
 
-  of(value: Value): Affine {
-    if (!this.#forms.has(value)) this.#forms.set(value, this.#decompose(value) ?? this.#opaque(value, value.block));
-    return this.#forms.get(value)!;
+  /** The form of `value` for an instruction in `user`. Behind a loop, its counter is past the trips of its body. */
+  of(value: Value, user: Block): Affine {
+    const isFinal = this.#cfg.loopOf(value.block)?.blocks.has(user) === false;
+    const forms = isFinal ? this.#finalForms : this.#forms;
+    if (!forms.has(value)) forms.set(value, (!isFinal && this.#decompose(value)) || this.#opaque(value));
+    return forms.get(value)!;
   }
 
-  #opaque(value: Value, block: Block): Affine {
-    const range = this.#ranges.at(value, block);
+  #opaque(value: Value): Affine {
+    const range = this.#ranges.at(value);
     const { low, high } = range.whole && !mayBeInfinite(range) ? range : this.#ranges.intervals.anything;
     return this.#single({ value, low, high, kind: 'opaque' }, this.#terms.constant(1));
   }
@@ -62,7 +67,7 @@ export class AffineForms {
 
   #arithmetic(value: Value): Affine | undefined {
     const terms = this.#terms;
-    const operand = (k: number): Affine => this.of(value.args[k]!);
+    const operand = (k: number): Affine => this.of(value.args[k]!, value.block);
     switch (value.op) {
       case 'add':
         return this.#sum(operand(0), operand(1));
@@ -100,17 +105,17 @@ export class AffineForms {
     if (!loop || !next || (next.op !== 'add' && next.op !== 'sub') || next.args[0] !== phi || phi.type !== 'f64')
       return undefined;
     if (!isInvariant(next.args[1]!, loop)) return undefined;
-    const step = this.#scaled(this.of(next.args[1]!), terms.constant(next.op === 'add' ? 1 : -1));
+    const step = this.#scaled(this.of(next.args[1]!, next.block), terms.constant(next.op === 'add' ? 1 : -1));
     const trip = step.parts.size === 0 && this.tripOf(loop);
     if (!trip) return undefined;
     const init = initialValue(phi, loop);
     // The outlined loop runs in pieces, but its iterations are numbered over the whole launch.
     const start =
-      init.op === 'param' && init.source === 'first' ? this.#single(trip, terms.constant(0)) : this.of(init);
+      init.op === 'param' && init.source === 'first'
+        ? this.#single(trip, terms.constant(0))
+        : this.of(init, loop.preheader);
     return this.#sum(start, this.#single(trip, step.constant));
   }
-
-  readonly #trips = new Map<Loop, Atom | undefined>();
 
   /** The number of the loop's current trip, as its body sees it. */
   tripOf(loop: Loop): Atom | undefined {
@@ -130,14 +135,13 @@ export class AffineForms {
     if (counted?.limit.op === 'param' && counted.limit.source === 'last') return counted.limit.high;
     // `for (p = y * w; p < y * w + w; p++)` has `w` trips, which intervals alone would not show.
     const whole = counted && [counted.init, counted.limit].every((bound) => this.#ranges.at(bound).whole);
-    const span = whole && this.#extreme(this.#difference(this.of(counted.limit), this.of(counted.init)), 'max');
-    if (span && Number.isFinite(span.greatest)) return span;
-    // A loop that tests at its end, or breaks, runs its body once more than it goes round.
-    const trips = this.#ranges.trips(loop);
-    const testsFirst =
-      loop.header.end.targets.some((target) => !loop.blocks.has(target)) &&
-      loop.header.instrs.every((instr) => !('array' in instr));
-    return trips && this.#terms.plus(trips, testsFirst ? 0 : 1);
+    const formOf = (bound: Value): Affine => this.of(bound, loop.preheader);
+    const span = whole && this.#extreme(this.#difference(formOf(counted.limit), formOf(counted.init)), 'max');
+    // What the header does, it does once more than the body.
+    const [body, otherBody] = loop.header.end.targets.filter((target) => loop.blocks.has(target));
+    const testsFirst = !otherBody && !loop.header.instrs.some(isMemory);
+    if (span && Number.isFinite(span.greatest)) return this.#terms.plus(span, testsFirst ? 0 : 1);
+    return this.#ranges.runs(testsFirst ? body! : loop.header, loop);
   }
 
   #extreme({ constant, parts }: Affine, side: 'min' | 'max'): Term {

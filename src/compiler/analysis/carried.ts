@@ -1,7 +1,7 @@
 import { type Use, usesIn } from '../ir/edit.ts';
-import type { Block, Combine, Loc, Phi, Reduction, Value } from '../ir/ir.ts';
-import { asCounted, type Cfg, type Loop, nextValue } from './cfg.ts';
-import { SAFE_INTEGERS } from './intervals.ts';
+import { type Block, type Combine, constantOf, type Loc, type Phi, type Reduction, type Value } from '../ir/ir.ts';
+import { asCounted, type Cfg, initialValue, type Loop, nextValue } from './cfg.ts';
+import { SAFE_INTEGERS, UINT32 } from './intervals.ts';
 import type { Ranges } from './ranges.ts';
 
 /** A variable that passes from one iteration to the next in a way that lanes and threads can share. */
@@ -22,6 +22,12 @@ export interface Recurrence {
 const COMBINES: Readonly<Record<string, Combine>> = {
   add: 'add', sub: 'add', mul: 'mul', min: 'min', max: 'max', and: 'and', or: 'or', xor: 'xor',
 };
+
+/** The value that no operand of a 32-bit `combine` changes. */
+function absorbing(combine: Combine, wrap: 'signed' | 'unsigned'): number | null {
+  if (combine === 'or') return wrap === 'signed' ? -1 : UINT32[1];
+  return combine === 'and' || combine === 'mul' ? 0 : null;
+}
 
 /** Sorts the variables that a counted loop carries into reductions, or finds one that is none. */
 export function findCarried(cfg: Cfg, loop: Loop, ranges: Ranges): Carried[] | Recurrence {
@@ -98,12 +104,12 @@ class CarriedVariables {
     if (this.#reads(phi, chain).length > 0 || !chain.has(nextValue(phi, this.#loop))) return undefined;
     const combines = new Set<Combine | undefined>();
     const wraps = new Set<'signed' | 'unsigned' | undefined>();
+    const assigned: Value[] = [];
     for (const value of chain) {
       if (value === phi) continue;
       const inside = value.args.map((arg) => chain.has(arg));
-      if (value.op === 'phi') {
-        if (inside.includes(false)) return undefined;
-      } else if (value.type === 'f64' && value.args[0]!.type === 'i32')
+      if (value.op === 'phi') assigned.push(...value.args.filter((arg) => !chain.has(arg)));
+      else if (value.type === 'f64' && value.args[0]!.type === 'i32')
         wraps.add(value.op === 'convertu' ? 'unsigned' : 'signed');
       else if (value.op !== 'toint32') {
         if (inside[0] === inside[1] || (value.op === 'sub' && inside[1])) return undefined;
@@ -111,8 +117,17 @@ class CarriedVariables {
         if (value.type === 'f64' && !this.#isWrappedSum(value, chain)) wraps.add(undefined);
       }
     }
-    const [[combine], [wrap]] = [combines, wraps];
+    const [wrap] = wraps;
+    // Of `flags |= 0` and `flags &= -1`, only the conversions are left.
+    if (wrap && combines.size === 0) combines.add(constantOf(assigned[0]) === 0 ? 'and' : 'or');
+    const [combine] = combines;
     if (!combine || combines.size > 1 || wraps.size > 1) return undefined;
+    // `flags &= 0` has been folded to `flags = 0`.
+    if (assigned.some((value) => !wrap || !Object.is(constantOf(value), absorbing(combine, wrap)))) return undefined;
+    // The first `(sum + n) | 0` truncates towards zero, so a fraction at the start would make the order show.
+    const start = this.#ranges.at(initialValue(phi, this.#loop), this.#loop.preheader);
+    const addsDoubles = wrap && [...chain].some(({ op, type }) => type === 'f64' && COMBINES[op]);
+    if (addsDoubles && !this.#ranges.fits(start, [-(2 ** 52), 2 ** 52])) return undefined;
     const rounds = !wrap && (combine === 'add' || combine === 'mul');
     return { phi, chain, reduction: { kind: 'fold', combine, wrap, rounds } };
   }

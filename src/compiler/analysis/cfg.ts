@@ -1,5 +1,5 @@
 import { incoming, orderBlocks } from '../ir/edit.ts';
-import type { Block, IrFunction, Phi, Value } from '../ir/ir.ts';
+import { type Block, constantOf, type IrFunction, type Phi, type Value } from '../ir/ir.ts';
 
 /** A natural loop. Every loop has one way in and one way back, so its header has two predecessors. */
 export interface Loop {
@@ -139,12 +139,24 @@ export class Cfg {
       }
     }
     const parent = this.loopOf(header);
-    const blocks = new Set([...members].sort((a, b) => this.order(a) - this.order(b)));
+    const blocks = new Set(this.#inOrder(members));
     const preheader = header.preds.find((pred) => pred !== latch)!;
     const loop: Loop = { header, preheader, latch, blocks, parent, children: [] };
     parent?.children.push(loop);
     this.loops.push(loop);
     for (const block of blocks) this.#node(block).loop = loop;
+    // A marked loop holds even a loop that can only end in a fault, and so must the loops around it.
+    for (let outer = parent; outer; outer = outer.parent) {
+      const held = outer.blocks;
+      if ([...blocks].every((block) => held.has(block))) break;
+      const all = this.#inOrder(new Set([...held, ...blocks]));
+      held.clear();
+      for (const block of all) held.add(block);
+    }
+  }
+
+  #inOrder(blocks: Iterable<Block>): Block[] {
+    return [...blocks].sort((a, b) => this.order(a) - this.order(b));
   }
 }
 
@@ -175,7 +187,13 @@ export interface CountedLoop {
   readonly exit: Block;
 }
 
-/** Matches a loop whose header holds nothing but that test. */
+/** Whether each trip adds 1 to a phi of the loop's header. */
+export function countsTrips(phi: Phi, loop: Loop): boolean {
+  const next = nextValue(phi, loop);
+  return next.op === 'add' && next.args[0] === phi && constantOf(next.args[1]) === 1;
+}
+
+/** Matches a loop whose header ends in that test. */
 export function asCounted(loop: Loop): CountedLoop | undefined {
   const { header } = loop;
   const test = header.end.args[0];
@@ -183,8 +201,6 @@ export function asCounted(loop: Loop): CountedLoop | undefined {
   if (test?.op !== 'lt' || !body || !exit || !loop.blocks.has(body) || loop.blocks.has(exit)) return undefined;
   const [counter, limit] = test.args as [Value, Value];
   if (counter.op !== 'phi' || counter.block !== header || !isInvariant(limit, loop)) return undefined;
-  const next = nextValue(counter, loop);
-  const step = next.op === 'add' && next.args[0] === counter ? next.args[1] : undefined;
-  if (step?.op !== 'const' || step.value !== 1) return undefined;
+  if (!countsTrips(counter, loop)) return undefined;
   return { counter, init: initialValue(counter, loop), limit, body, exit };
 }

@@ -7,6 +7,10 @@ import { isSolvable, type Unknown } from './diophantine.ts';
 
 export type Pair = readonly [Store, Load | Store];
 
+function isFixedTrip(atom: Atom, { parts }: Affine): boolean {
+  return atom.kind === 'trip' && atom.high.op === 'const' && parts.get(atom)?.op === 'const';
+}
+
 /** Decides whether two iterations of a loop can touch the same bytes, exactly where the indices are affine. */
 export class Conflicts {
   readonly #loop: Loop;
@@ -34,7 +38,7 @@ export class Conflicts {
     return this.#form(access).parts.has(this.#trip!);
   }
 
-  /** Whether the text alone fixes the distance between the two indices, and it holds no other loop's counter. */
+  /** Whether the text alone fixes the distance between the two indices, and the span of every inner loop's counter. */
   isEvident([store, other]: Pair): boolean {
     const [a, b] = [this.#form(store), this.#form(other)];
     const atoms = [...a.parts.keys(), ...b.parts.keys()];
@@ -45,7 +49,7 @@ export class Conflicts {
       atoms.every(
         (atom) =>
           a.parts.get(atom) === b.parts.get(atom) &&
-          (atom === this.#trip || isInvariant(atom.value, this.#loop) || atom.kind === 'trip'),
+          (atom === this.#trip || isInvariant(atom.value, this.#loop) || isFixedTrip(atom, a)),
       ) &&
       (a.constant === b.constant || (a.constant.op === 'const' && b.constant.op === 'const'))
     );
@@ -72,7 +76,7 @@ export class Conflicts {
   }
 
   #form(access: Load | Store): Affine {
-    return this.#forms.of(access.args[0]!);
+    return this.#forms.of(access.args[0]!, access.block);
   }
 
   /** With constant coefficients, the widest ranges that any launch can have settle the question for all. */
@@ -111,13 +115,18 @@ export class Conflicts {
         atom && form.parts.has(atom) ? read(form.parts.get(atom)!) * size : 0;
       const unknowns: Unknown[] = [{ coefficient: 1, low: 1 - bSize, high: aSize - 1 }];
       for (const atom of atoms) {
-        const [x, y, low, high] = [factor(a, atom, aSize), factor(b, atom, bSize), read(atom.low), read(atom.high)];
+        const [x, y] = [factor(a, atom, aSize), factor(b, atom, bSize)];
+        const [low, high] = [Math.ceil(read(atom.low)), Math.floor(read(atom.high))];
         for (const coefficient of shared.has(atom) ? [x - y] : [x, -y])
           if (coefficient !== 0) unknowns.push({ coefficient, low, high });
       }
       const [aStart = 0, bStart = 0] = addresses.map(read);
       const target = bStart - aStart + read(b.constant) * bSize - read(a.constant) * aSize;
-      const [x, y, high] = [factor(a, trip, aSize), factor(b, trip, bSize), trip ? read(trip.high) : 2 ** 32];
+      const [x, y, high] = [
+        factor(a, trip, aSize),
+        factor(b, trip, bSize),
+        trip ? Math.ceil(read(trip.high)) : 2 ** 32,
+      ];
       if (x === y)
         return [x, -x].some((coefficient) => isSolvable([...unknowns, { coefficient, low: 1, high }], target));
       return isSolvable(

@@ -1,5 +1,6 @@
 import { constantOf, type Instr, isFloat, type Value } from '../ir/ir.ts';
-import type { Term } from '../symbolic/terms.ts';
+import { isRounding } from '../ir/ops.ts';
+import { isWhole, type Term } from '../symbolic/terms.ts';
 import { ELEMENT_BOUNDS, INT32, type Intervals, isUnsigned, mayBeInfinite, type Range, UINT32 } from './intervals.ts';
 
 /** What the rules need from the analysis. */
@@ -12,22 +13,50 @@ export interface RangeContext {
 }
 
 const MARGIN = 1e-5;
+const MAX_WHOLE_SINGLE = 2 ** 24;
 
 /** The range of an instruction's result, from those of its operands. */
-export function rangeOfResult(cx: RangeContext, instr: Instr & Value, operands: readonly Range[]): Range {
+export function rangeOfResult(cx: RangeContext, instr: Instr & Value, given: readonly Range[]): Range {
   const { intervals } = cx;
   if (instr.op === 'load') {
     const bounds = ELEMENT_BOUNDS[instr.array.element];
     return bounds ? intervals.integers(...bounds) : intervals.anything;
   }
+  const mixesReals = cx.approximate && given.some(({ whole }) => !whole);
+  const makesWhole = isRounding(instr.op) || instr.op === 'toint32';
+  const operands = mixesReals ? given.map((range) => asSingle(cx, range, makesWhole)) : given;
   if (!isFloat(instr.type)) return wrapped(cx, integerResult(cx, instr, operands));
   let range = floatResult(cx, instr, operands);
   const rounds = ['add', 'sub', 'mul', 'div', 'sqrt', 'fma'].includes(instr.op);
-  if (rounds && cx.approximate && !range.whole) {
-    range = intervals.mapBounds(range, (bound, direction) => bound * (1 + direction * Math.sign(bound) * MARGIN));
-  }
-  const exactInSingle = range.whole && range.low.least >= -(2 ** 24) && range.high.greatest <= 2 ** 24;
+  if (rounds && cx.approximate && !range.whole) range = intervals.mapBounds(range, withMargin);
+  const exactInSingle = range.whole && range.low.least >= -MAX_WHOLE_SINGLE && range.high.greatest <= MAX_WHOLE_SINGLE;
   return instr.type === 'f32' && !exactInSingle ? intervals.mapBounds(range, Math.fround) : range;
+}
+
+function withMargin(bound: number, direction: -1 | 1): number {
+  return roundedOutwards(bound * (1 + direction * Math.sign(bound) * MARGIN), direction);
+}
+
+/** A bound that holds whether or not the value is rounded to a float32, which may overflow or underflow. */
+function roundedOutwards(bound: number, direction: -1 | 1): number {
+  return Math[direction < 0 ? 'min' : 'max'](bound, Math.fround(bound));
+}
+
+/**
+ * Allows for an operand that becomes a float32 later: `Math.min(x, 255.9999999)` can then be 256. Launch-time bounds
+ * matter only where the result is `whole`, since arithmetic gets a margin anyway.
+ */
+function asSingle(cx: RangeContext, range: Range, whole: boolean): Range {
+  const { terms } = cx.intervals;
+  const isKept = (bound: Term): boolean =>
+    isWhole(bound) &&
+    cx.assume(terms.constant(-MAX_WHOLE_SINGLE), bound) &&
+    cx.assume(bound, terms.constant(MAX_WHOLE_SINGLE));
+  const loosen = (bound: Term, direction: -1 | 1): Term =>
+    bound.op !== 'const' && (!whole || isKept(bound))
+      ? bound
+      : terms.constant(roundedOutwards(direction < 0 ? bound.least : bound.greatest, direction));
+  return { ...range, low: loosen(range.low, -1), high: loosen(range.high, 1) };
 }
 
 function wrapped(cx: RangeContext, range: Range | undefined): Range {
@@ -206,6 +235,6 @@ export function refine(
     };
     narrow(x, { ...a, ...shared });
     narrow(y, { ...b, ...shared });
-  } else if (a.whole && y.op === 'const' && y.value === a.low.least)
+  } else if (a.whole && y.op === 'const' && b.whole && y.value === a.low.least)
     narrow(x, { ...a, low: terms.max(a.low, terms.plus(b.low, 1)) });
 }

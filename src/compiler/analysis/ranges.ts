@@ -83,14 +83,24 @@ export class Ranges implements RangeContext {
 
   /** A bound on the times that the loop goes round, from a variable that counts them. */
   trips(loop: Loop): Term | undefined {
+    return loop.header.mark?.maxTrips ?? this.#steps(loop, (phi) => this.at(nextValue(phi, loop), loop.latch));
+  }
+
+  /** A bound on the trips that get as far as `block`. */
+  runs(block: Block, loop: Loop): Term | undefined {
+    const steps = this.#steps(loop, (phi) => this.at(phi, block));
+    return steps && this.intervals.terms.plus(steps, 1);
+  }
+
+  /** The most steps that take one of the loop's counters from its start into `rangeOf` it. */
+  #steps(loop: Loop, rangeOf: (counter: Phi) => Range): Term | undefined {
     const { terms } = this.intervals;
-    if (loop.header.mark?.maxTrips) return loop.header.mark.maxTrips;
     for (const phi of loop.header.phis) {
       const next = nextValue(phi, loop);
       const stride =
         next.args[0] === phi && (next.op === 'add' || next.op === 'sub') ? constantOf(next.args[1]) : undefined;
       if (!stride || !Number.isInteger(stride) || phi.type !== 'f64') continue;
-      const [start, end] = [this.at(initialValue(phi, loop), loop.preheader), this.at(next, loop.latch)];
+      const [start, end] = [this.at(initialValue(phi, loop), loop.preheader), rangeOf(phi)];
       const [from, to] = stride > 0 === (next.op === 'add') ? [start.low, end.high] : [end.low, start.high];
       if (!start.whole || start.nan || from.least < SAFE_INTEGERS[0] || to.greatest > SAFE_INTEGERS[1]) continue;
       const distance = terms.max(terms.sub(to, from), terms.constant(0));

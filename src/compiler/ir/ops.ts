@@ -1,3 +1,4 @@
+// biome-ignore-all lint/complexity/useMathMinMax: `lesser` and `greater` differ from them on NaN and -0
 import { intrinsics } from '../math/intrinsics.ts';
 import type { Combine, Type } from './ir.ts';
 

@@ -15,8 +15,10 @@ import {
   type Type,
   type Value,
 } from './ir.ts';
+import { isPureOp } from './ops.ts';
 
 const TERMINATORS = ['jump', 'branch', 'return', 'fail'];
+const OTHER_OPS = ['phi', 'math', 'load', 'total', 'store', 'update', 'fill', 'check', 'assert'];
 
 /** Reads the text that `printIr` writes. A `;` starts a comment, and names need not be numbers. */
 export function parseIr(text: string, terms: Terms): IrFunction {
@@ -25,6 +27,7 @@ export function parseIr(text: string, terms: Terms): IrFunction {
   const arrays = new Map<string, ArrayRef>();
   const blocks = new Map<string, Block>();
   const operands = new Map<User, string[]>();
+  const written: Block[] = [];
   let block = fn.entry;
 
   function blockNamed(name: string): Block {
@@ -47,6 +50,7 @@ export function parseIr(text: string, terms: Terms): IrFunction {
 
   function startBlock([label, ...rest]: string[]): void {
     block = blockNamed(label!.slice(0, -1));
+    written.push(block);
     if (rest[0] && rest[0] !== '<-') block.mark = { kind: rest.shift() as LoopMark['kind'], loc: NOWHERE };
     block.preds = rest.slice(1).map(blockNamed);
   }
@@ -55,12 +59,13 @@ export function parseIr(text: string, terms: Terms): IrFunction {
     const [name, type = 'void'] = words[1] === '=' ? words.splice(0, 2)[0]!.split(':') : [];
     const op = words.shift()!;
     const ends = TERMINATORS.includes(op);
+    if (!ends && !isPureOp(op) && !OTHER_OPS.includes(op)) throw new SyntaxError(`The IR has no operation '${op}'`);
     const fields: Record<string, unknown> = ends ? { targets: [] } : { id: fn.nextId(), type, block };
     const user = Object.assign(fields, { op, args: [], loc: NOWHERE }) as unknown as User;
     const args: string[] = [];
     for (const word of words) {
       if (/^[%$]|:/.test(word)) args.push(word);
-      else if (word[0] === '@') fields.array = arrays.get(word);
+      else if (word[0] === '@') fields.array = arrays.get(word) ?? undefinedName(word);
       else if (word[0] === '!') fields.fault = Number(word.slice(1));
       else if (word[0] === '{') fields.reduction = parseReduction(word);
       else if (ends) (user as Terminator).targets.push(blockNamed(word));
@@ -75,9 +80,7 @@ export function parseIr(text: string, terms: Terms): IrFunction {
 
   function operand(word: string): Value {
     const [number, type] = word.split(':');
-    const value = type ? fn.constant(type as Type, Number(number)) : values.get(word);
-    if (!value) throw new SyntaxError(`The IR uses ${word}, but never defines it`);
-    return value;
+    return type ? fn.constant(type as Type, Number(number)) : (values.get(word) ?? undefinedName(word));
   }
 
   for (const line of text.split('\n')) {
@@ -88,14 +91,13 @@ export function parseIr(text: string, terms: Terms): IrFunction {
     else addUser(words);
   }
   for (const [user, words] of operands) user.args = words.map(operand);
-  fn.blocks = [
-    ...new Set([...operands.keys()].filter((user) => 'targets' in user).map((end) => blockEndedBy(fn, end))),
-  ];
+  for (const [name, named] of blocks) if (!written.includes(named)) undefinedName(name);
+  fn.blocks = written;
   return fn;
 }
 
-function blockEndedBy(fn: IrFunction, end: User): Block {
-  return fn.blocks.find((block) => block.end === end)!;
+function undefinedName(name: string): never {
+  throw new SyntaxError(`The IR uses ${name}, but never defines it`);
 }
 
 function parseReduction(word: string): Reduction {

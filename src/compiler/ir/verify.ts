@@ -1,25 +1,30 @@
 import { Cfg } from '../analysis/cfg.ts';
 import { forEachUser, type User } from './edit.ts';
-import { type Block, elementType, type IrFunction, type Value } from './ir.ts';
+import { type Block, constantOf, elementType, type IrFunction, type Value } from './ir.ts';
 import { factsOf, resultType } from './ops.ts';
 import { printIr } from './print.ts';
 
 /** Throws unless the function is well formed: consistent edges, a reducible graph, dominance and types. */
 export function verify(fn: IrFunction, stage: string): void {
-  const cfg = new Cfg(fn);
   const fail = (block: Block, problem: string): never => {
     throw new Error(`Malformed IR after ${stage}: ${problem}, in block ${fn.blocks.indexOf(block)}\n${printIr(fn)}`);
   };
+  const checkBlocks = (problemOf: (block: Block) => string | undefined): void => {
+    for (const block of fn.blocks) {
+      const problem = problemOf(block);
+      if (problem) fail(block, problem);
+    }
+  };
+  checkBlocks(edgeProblem);
+  const cfg = new Cfg(fn);
+  checkBlocks((block) => loopProblem(cfg, block));
+
   const defined = new Set<User | Value>();
   const everywhere = new Set<User | Value>();
   forEachUser(fn.blocks, (user) => everywhere.add(user));
-
-  for (const block of fn.blocks) {
-    const problem = edgeProblem(cfg, block);
-    if (problem) fail(block, problem);
-  }
   forEachUser(fn.blocks, (user, block) => {
     if ('block' in user && user.block !== block) fail(block, `${user.op} names another block`);
+    if (!isWellTyped(user, block)) fail(block, `${user.op} has the wrong operands`);
     user.args.forEach((arg, k) => {
       if (arg.op === 'const' || arg.op === 'param') return;
       const place = user.op === 'phi' ? block.preds[k]! : block;
@@ -28,16 +33,22 @@ export function verify(fn: IrFunction, stage: string): void {
         fail(block, `${user.op} uses a ${arg.op} that does not dominate it`);
       }
     });
-    if (!isWellTyped(user, block)) fail(block, `${user.op} has the wrong operands`);
     defined.add(user);
   });
 }
 
-function edgeProblem(cfg: Cfg, block: Block): string | undefined {
-  const { targets } = block.end;
+const TARGET_COUNTS = { jump: 1, branch: 2, return: 0, fail: 0 };
+
+function edgeProblem(block: Block): string | undefined {
+  const { op, targets } = block.end;
+  if (targets.length !== TARGET_COUNTS[op]) return `a ${op} has ${targets.length} targets`;
   if (new Set(targets).size < targets.length) return 'a branch has one target twice';
   if (targets.some((target) => !target.preds.includes(block))) return 'a successor does not list it';
   if (block.preds.some((pred) => !pred.end.targets.includes(block))) return 'a predecessor does not lead to it';
+  return undefined;
+}
+
+function loopProblem(cfg: Cfg, block: Block): string | undefined {
   const latches = block.preds.filter((pred) => cfg.isBackEdge(pred, block));
   if (latches.some((latch) => !cfg.dominates(block, latch))) return 'the graph is irreducible';
   if (latches.length > 0 && (latches.length > 1 || block.preds.length !== 2)) {
@@ -75,6 +86,7 @@ function isWellTyped(user: User, block: Block): boolean {
       return true;
     default: {
       const { takes, arity } = factsOf(user.op);
+      if (/^(quot|rem)u?$/.test(user.op) && !(constantOf(user.args[1])! > 0)) return false;
       if (types.length !== arity || (user.op === 'select' && types.shift() !== 'bool')) return false;
       const matching = types.every((type) => type === types[0] && takes.includes(type));
       return matching && user.type === resultType(user.op, user.args, user.type);

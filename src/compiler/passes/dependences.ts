@@ -1,5 +1,5 @@
 import { AffineForms } from '../analysis/affine.ts';
-import { findCarried } from '../analysis/carried.ts';
+import { type Carried, findCarried } from '../analysis/carried.ts';
 import { asCounted, type Cfg, exitEdges, type Loop } from '../analysis/cfg.ts';
 import { Conflicts, type Pair } from '../analysis/conflicts.ts';
 import type { Ranges } from '../analysis/ranges.ts';
@@ -72,7 +72,7 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
     const [store, other] = conflict;
     const { array, loc } = store;
 
-    const sites = findUpdates(c, loop, accesses, ranges);
+    const sites = findUpdates(c, cfg, loop, accesses, ranges);
     if (sites) {
       updates.push(...sites);
       if (mark !== c.root) continue;
@@ -131,12 +131,13 @@ function couldTakeLanes(c: Compilation, cfg: Cfg, loop: Loop, ranges: Ranges): b
     return false;
   if (!ranges.at(counted.counter).whole) return false;
   const carried = findCarried(cfg, loop, ranges);
-  const exactly = (phi: (typeof counted)['counter']): boolean => ranges.fits(ranges.at(phi), [-(2 ** 52), 2 ** 52]);
-  const realSum = (phi: (typeof counted)['counter']): boolean => c.env.precision !== 'exact' && !ranges.at(phi).whole;
-  return (
-    Array.isArray(carried) &&
-    carried.every(
-      ({ phi, reduction }) => reduction.kind !== 'fold' || !reduction.rounds || exactly(phi) || realSum(phi),
-    )
-  );
+  return Array.isArray(carried) && carried.every((variable) => mayRegroup(c, variable, ranges));
+}
+
+function mayRegroup(c: Compilation, { phi, reduction }: Carried, ranges: Ranges): boolean {
+  if (reduction.kind !== 'fold' || !reduction.rounds) return true;
+  const range = ranges.at(phi);
+  if (!range.whole) return c.env.precision !== 'exact';
+  // A product that starts from 0 is small, though its parts are not.
+  return reduction.combine === 'add' && ranges.fits(range, [-(2 ** 52), 2 ** 52]);
 }

@@ -272,7 +272,7 @@ class Narrowing {
     if (first < 0) return undefined;
     const result = b.op(op === 'min' ? 'lesser' : 'greater', args[first]!, args[1 - first]!);
     const zerosMatter =
-      this.#c.env.precision === 'exact' &&
+      (this.#c.env.precision === 'exact' || operands.every(({ whole }) => whole)) &&
       operands.every(mayBeZero) &&
       operands.some(({ negativeZero }) => negativeZero);
     if (!zerosMatter) return result;

@@ -1,4 +1,4 @@
-import type { Loop } from '../analysis/cfg.ts';
+import type { Cfg, Loop } from '../analysis/cfg.ts';
 import type { Ranges } from '../analysis/ranges.ts';
 import type { Compilation } from '../compilation.ts';
 import { rewrite, usesIn } from '../ir/edit.ts';
@@ -17,26 +17,37 @@ const MAX_EXACT_ADDEND = 2 ** 52;
 /** The accesses as updates of one kind, if that is all they are, and their order cannot show. */
 export function findUpdates(
   c: Compilation,
+  cfg: Cfg,
   loop: Loop,
   accesses: readonly (Load | Store)[],
   ranges: Ranges,
 ): UpdateSite[] | undefined {
   const uses = usesIn(loop.blocks);
-  const private_ = (value: Value): boolean => uses.get(value)?.length === 1;
-  const unwrap = (value: Value): Value =>
-    /^(convertu?|toint32)$/.test(value.op) && private_(value) ? unwrap(value.args[0]!) : value;
+  const usedOnce = (value: Value): boolean => uses.get(value)?.length === 1;
   const { array } = accesses[0]!;
-  const wraps = elementType(array.element) === 'i32';
+  const type = elementType(array.element);
+  const wraps = type === 'i32';
+  /** Looks through the conversions between the array's elements and doubles. */
+  const unwrap = (value: Value): Value => {
+    const converts = /^(convertu?|toint32)$/.test(value.op) && usedOnce(value);
+    const types = converts ? [value.type, value.args[0]!.type] : [];
+    return types.includes(type) && types.includes('f64') && (wraps || type === 'f32') ? unwrap(value.args[0]!) : value;
+  };
+  /** Whether the cell still holds what `load` read when `store` runs. `accesses` are in the order of the code. */
+  const isFresh = (load: Load, store: Store): boolean =>
+    cfg.loopOf(load.block) === cfg.loopOf(store.block) &&
+    accesses.slice(accesses.indexOf(load), accesses.indexOf(store)).every(({ op }) => op === 'load');
 
   function asUpdate(store: Store): UpdateSite | undefined {
     const operation = unwrap(store.args[1]!);
     const place = operation.args.findIndex((arg) => {
       const load = unwrap(arg);
-      return load.op === 'load' && load.array === array && load.args[0] === store.args[0] && private_(load);
+      const sameCell = load.op === 'load' && load.array === array && load.args[0] === store.args[0];
+      return sameCell && usedOnce(load) && isFresh(load, store);
     });
     const operand = operation.args[1 - place];
     const negated = operation.op === 'sub';
-    if (!operand || !private_(operation) || (negated && place !== 0)) return undefined;
+    if (!operand || !usedOnce(operation) || (negated && place !== 0)) return undefined;
     const combine = negated ? 'add' : operation.op;
     if (combine === 'and' || combine === 'or' || combine === 'xor')
       return wraps ? { store, combine, operand, negated } : undefined;

@@ -1,8 +1,9 @@
-import { asCounted, Cfg, initialValue, nextValue } from '../analysis/cfg.ts';
+import { Cfg, countsTrips, initialValue, nextValue } from '../analysis/cfg.ts';
 import { STRANDS } from '../blocks.ts';
 import type { Compilation } from '../compilation.ts';
 import { Builder } from '../ir/builder.ts';
 import { atStart, replaceUses } from '../ir/edit.ts';
+import type { Block } from '../ir/ir.ts';
 
 /**
  * Gives each sum or product whose rounding shows its documented order, the same for any number of lanes.
@@ -15,12 +16,14 @@ export function splitIntoStrands({ fn, env }: Compilation): void {
     for (const phi of header.phis) {
       const { reduction } = phi;
       if (reduction?.kind !== 'fold' || !reduction.rounds || header.mark?.kind === 'independent') continue;
-      const { counter, init, body, exit } = asCounted(loop)!;
+      // Narrowing may have left the test in another type than the counter.
+      const counter = header.phis.find((each) => !each.reduction && countsTrips(each, loop))!;
+      const [body, exit] = header.end.targets as [Block, Block];
       const array = env.inputs.localArray(phi.name ?? 'a sum', 'f64', STRANDS);
       const b = new Builder(fn, preheader, phi.loc);
       b.append({ op: 'fill', type: 'void', array, args: [initialValue(phi, loop)] });
       const partial = atStart(b, body, () => {
-        const trip = b.op('sub', counter, init);
+        const trip = b.op('sub', counter, initialValue(counter, loop));
         const whole = trip.type === 'i32' ? trip : b.op('toint32', trip);
         return b.load(array, b.op('strand', whole));
       });
