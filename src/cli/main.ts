@@ -3,11 +3,13 @@ import { parseArgs } from 'node:util';
 import { VERSION } from '../native/version.ts';
 import { cache } from './cache.ts';
 import { type Command, type CommandOption, type Invocation, UsageError } from './command.ts';
+import { explain } from './explain.ts';
 import { columns, type Row } from './format.ts';
 import { info } from './info.ts';
 
 const COMMANDS = new Map<string, Command>([
   ['info', info],
+  ['explain', explain],
   ['cache', cache],
 ]);
 

@@ -2,7 +2,7 @@ import type { AnyFunction, Site, SourceLocation } from '../diagnostics/location.
 import { pathOrUrl, readText, scriptsWhere, textOf, withScripts } from './loaded-scripts.ts';
 import { NoInspectorError } from './no-inspector-error.ts';
 import type { Position } from './positions.ts';
-import { type GeneratedCode, originalLocation } from './source-maps.ts';
+import { type GeneratedCode, originalLocation, sourceMapUrlIn } from './source-maps.ts';
 import { captureFrames } from './stack-frames.ts';
 
 /** Enough to get past built-in callers, as in `functions.map(kernel)`. */
@@ -48,5 +48,5 @@ function generatedCode(file: string): GeneratedCode {
     if (!(error instanceof NoInspectorError)) throw error;
   }
   const text = readText(file);
-  return { file, text, sourceMapURL: text?.match(/\/\/# sourceMappingURL=(\S+)\s*$/)?.[1] };
+  return { file, text, sourceMapURL: sourceMapUrlIn(text) };
 }

@@ -14,13 +14,14 @@ import {
   type ScopeSnapshot,
   snapshotClosure,
 } from './hidden-state.ts';
-import { fileOf, scriptById, textOf, withScripts } from './loaded-scripts.ts';
+import { fileOf, textOf, withScripts } from './loaded-scripts.ts';
 import { NoInspectorError } from './no-inspector-error.ts';
 import { locateInOwnText } from './own-text-location.ts';
 import { LineIndex, positionInText, reportedPosition } from './positions.ts';
 import { propertyBinding } from './property-binding.ts';
 import type { Stability } from './reassignments.ts';
 import type { Binding, Reflector } from './reflector.ts';
+import { scriptOf } from './running-module.ts';
 import { originalLocation } from './source-maps.ts';
 import { stabilityOf } from './stability.ts';
 
@@ -121,8 +122,9 @@ function binding(fn: AnyFunction, name: string): Binding | undefined {
 }
 
 function locateInScript(fn: AnyFunction, offset: number): SourceLocation | undefined {
-  const { location } = closureOf(fn);
-  const script = location && scriptById(location.scriptId);
+  const closure = closureOf(fn);
+  const { location } = closure;
+  const script = scriptOf(closure);
   if (!script?.url) return undefined;
 
   const text = textOf(script);

@@ -4,9 +4,11 @@
  * A stack frame gives its script's URL and hash. If the file has that hash, it is the very text that V8 compiled.
  */
 import { sha256 } from '../native/content-name.ts';
+import type { ClosureSnapshot } from './hidden-state.ts';
 import { inspectorFrames } from './inspector.ts';
-import { isListed, pathOrUrl, readText, type Script } from './loaded-scripts.ts';
+import { isListed, pathOrUrl, readText, type Script, scriptById } from './loaded-scripts.ts';
 import { LineIndex } from './positions.ts';
+import { sourceMapUrlIn } from './source-maps.ts';
 import { captureFrames } from './stack-frames.ts';
 
 /** As many as the inspector reports. */
@@ -14,8 +16,15 @@ const MAX_FRAMES = 200;
 
 const found = new Map<string, Script>();
 
+/** The script that declares a function, by the debugger only where there is no other way. */
+export function scriptOf({ location, scopes }: ClosureSnapshot): Script | undefined {
+  if (!location) return undefined;
+  const isModule = scopes.some(({ description }) => description === 'Module');
+  return (isModule ? runningModule(location.scriptId) : undefined) ?? scriptById(location.scriptId);
+}
+
 /** Undefined when only the debugger can tell, or has told already. `scriptId` must be that of an ES module. */
-export function runningModule(scriptId: string): Script | undefined {
+function runningModule(scriptId: string): Script | undefined {
   if (isListed(scriptId)) return undefined;
   const script = found.get(scriptId) ?? findOnStack(scriptId);
   if (script) found.set(scriptId, script);
@@ -35,5 +44,6 @@ function findOnStack(scriptId: string): Script | undefined {
     frame.getPosition() === lines.offsetOf([frame.getLineNumber()! - 1, frame.getColumnNumber()! - 1]);
   const frames = captureFrames(findOnStack, MAX_FRAMES).filter((frame) => frame.getFileName() === url);
   if (frames.length === 0 || !frames.every(runsThisText)) return undefined;
-  return { scriptId, url, embedderName: url, hash, length: text.length, isModule: true, startLine: 0, startColumn: 0 };
+  const facts = { scriptId, url, embedderName: url, hash, length: text.length, sourceMapURL: sourceMapUrlIn(text) };
+  return { ...facts, isModule: true, startLine: 0, startColumn: 0 };
 }

@@ -20,6 +20,11 @@ const TYPESCRIPT_FILE = /\.[cm]?ts$/;
 /** Errors and remarks come in runs from one script, and a decoded map is large: keep the last one only. */
 let last: { readonly code: GeneratedCode; readonly mapper: Mapper | undefined } | undefined;
 
+/** From the comment that ends a generated file. */
+export function sourceMapUrlIn(text: string | undefined): string | undefined {
+  return text?.match(/\/\/# sourceMappingURL=(\S+)\s*$/)?.[1];
+}
+
 export function originalLocation(code: GeneratedCode, position: Position): SourceLocation {
   const { file, text, sourceMapURL } = code;
   if (last?.code.file !== file || last.code.sourceMapURL !== sourceMapURL || last.code.text !== text) {

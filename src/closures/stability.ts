@@ -3,10 +3,10 @@ import { writeFileSync } from 'node:fs';
 import { cacheKey, findEntry, storeEntry } from '../native/cache.ts';
 import type { ClosureSnapshot, ScopeSnapshot } from './hidden-state.ts';
 import { importTargets } from './import-targets.ts';
-import { type Script, scriptById, textOf } from './loaded-scripts.ts';
+import { type Script, textOf } from './loaded-scripts.ts';
 import { comparePositions, positionInText } from './positions.ts';
 import type { Stability } from './reassignments.ts';
-import { runningModule } from './running-module.ts';
+import { scriptOf } from './running-module.ts';
 import { COMMONJS_PARAMETERS, type Imported, type ScriptSummary, summarizeScript } from './script-summary.ts';
 
 /** A shorter script is parsed in a few milliseconds, which is not worth an entry in the disk cache. */
@@ -20,14 +20,10 @@ const OWN_PACKAGE = /^lanewise(?:\/|$)/;
 const summaries = new Map<string, ScriptSummary | undefined>();
 
 /** For the variable `name`, which a closure finds in `scope`. Call it inside `withScripts`. */
-export function stabilityOf(
-  name: string,
-  scope: ScopeSnapshot,
-  { location, scopes }: ClosureSnapshot,
-): Stability | 'hidden' {
+export function stabilityOf(name: string, scope: ScopeSnapshot, closure: ClosureSnapshot): Stability | 'hidden' {
+  const { location } = closure;
   if (!location) return 'mutable';
-  const isModule = scopes.some(({ description }) => description === 'Module');
-  const script = (isModule ? runningModule(location.scriptId) : undefined) ?? scriptById(location.scriptId);
+  const script = scriptOf(closure);
   const summary = script && summaryOf(script);
   if (!summary) return 'mutable';
 

@@ -61,6 +61,8 @@ export interface Compilation {
   results: Result[];
   /** Arrays that are only updated, in any order. Each thread may work on a copy of its own. */
   readonly sharedCells: Map<ArrayRef, Combine>;
+  /** For a loop that runs across the ranks of a cluster: the arrays whose cells are combined over them. */
+  readonly rankCells?: Map<ArrayRef, Combine> | undefined;
   /** The faults that report two iterations which touch one element, and the array's name. */
   readonly races: Map<FaultId, string>;
   /** The loops that run on lanes, by their header. */

@@ -25,6 +25,7 @@ export interface CompileOptions {
   readonly precision: Precision;
   readonly fit: Fit;
   readonly checkRaces: boolean;
+  readonly acrossRanks?: boolean | undefined;
   readonly tuning: Tuning;
 }
 
@@ -35,6 +36,7 @@ export interface ArrayUse extends ArraySource {
   readonly written: boolean;
   /** Set if it is only updated, in any order, so that each thread needs a copy of its own. */
   readonly combine: Combine | undefined;
+  readonly combineAcrossRanks?: Combine | undefined;
 }
 
 /** A loop that has been through every pass, and is ready for a target's printer. */
@@ -71,6 +73,7 @@ export function compileLoop(loop: OutlinedLoop, samples: readonly unknown[], opt
     remarks: [],
     results: [],
     sharedCells: new Map(),
+    rankCells: options.acrossRanks ? new Map() : undefined,
     races: new Map(),
     widenings: new Map(),
   };
@@ -105,7 +108,7 @@ function environmentFor({ reflector, facts, addressOf, precision, fit }: Compile
   };
 }
 
-function arrayUses({ fn, env, sharedCells }: Compilation): ArrayUse[] {
+function arrayUses({ fn, env, sharedCells, rankCells }: Compilation): ArrayUse[] {
   const accesses = instrsIn(fn.blocks).filter(isMemory);
   const read = new Set(accesses.filter(({ op }) => op === 'load' || op === 'update').map(({ array }) => array));
   const written = new Set(accesses.filter(writesMemory).map(({ array }) => array));
@@ -117,6 +120,7 @@ function arrayUses({ fn, env, sharedCells }: Compilation): ArrayUse[] {
       read: read.has(array),
       written: written.has(array),
       combine: sharedCells.get(array),
+      combineAcrossRanks: rankCells?.get(array),
     }));
 }
 

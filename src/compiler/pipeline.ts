@@ -14,6 +14,7 @@ import { lowerOperations } from './passes/lower.ts';
 import { mergeDivergentBranches } from './passes/merge-branches.ts';
 import { narrow } from './passes/narrow.ts';
 import { instrumentRaces } from './passes/races.ts';
+import { findRankCells } from './passes/rank-cells.ts';
 import { isolateExits, markReductions } from './passes/reductions.ts';
 import { simplify } from './passes/simplify.ts';
 import { simplifyCfg } from './passes/simplify-cfg.ts';
@@ -53,6 +54,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'bounds', run: withRanges(({ fn }, { cfg, ranges }) => { hoistLoads(cfg, ranges); removeProvedChecks(fn, ranges); }) },
   tidy,
   { name: 'isolate-exits', required: true, run: ({ fn }) => isolateExits(new Cfg(fn)) },
+  { name: 'rank-cells', required: true, when: (c) => !!c.rankCells, run: withRanges((c, { cfg, ranges }) => findRankCells(c, cfg, ranges)) },
   { name: 'dependences', required: true, run: withRanges((c, { cfg, ranges }) => { checkDependences(c, cfg, ranges); markReductions(c, cfg, ranges); }) },
   { name: 'races', required: true, when: (c) => c.checkRaces, run: instrumentRaces },
   { name: 'singles', required: true, run: ({ fn, env }) => useSingles(fn, env.precision === 'fast32' && env.assumptions.fit !== 'general') },

@@ -34,7 +34,7 @@ function asynchronousLaunch(chain: VariantChain, policy: Policy, options: AsyncO
   return async (...args) => {
     options.signal?.throwIfAborted();
     if (chain.loop.measure(args) === 0) return undefined;
-    const frame = chain.bind(args);
+    const frame = chain.bind(args, policy);
     try {
       const before = frame.packedContents();
       const fault = await frame.runner.runAsync(frame, policy, options);

@@ -4,12 +4,14 @@ import type { AnyFunction } from '../diagnostics/location.ts';
 import { exportedBy } from '../runtime/exported.ts';
 import { currentSettings, type Settings } from '../runtime/settings.ts';
 import { show } from '../runtime/show.ts';
+import { acrossRanks } from './across.ts';
+import { hostAcrossRanks, onEveryRank } from './across-call.ts';
 import { callAsync } from './async-call.ts';
 import { kernelDefinition, markAsKernel } from './definition.ts';
 import { explainCall } from './explain/explain-call.ts';
 import type { Explanation } from './explain/explanation.ts';
 import { changeOptions, type KernelOptions } from './options.ts';
-import { planFor } from './plan.ts';
+import { type Plan, planFor } from './plan.ts';
 import { Program } from './program.ts';
 import { synchronousHost } from './sync-call.ts';
 
@@ -50,21 +52,23 @@ export function makeKernel(
   tuning: Tuning | undefined,
   known?: Program,
 ): Kernel {
-  const { name, captures, signal, onProgress } = options;
+  const { name, captures, signal, onProgress, across } = options;
   const program = Program.for({ fn, name, captures, tuning }, known);
   let host: HostFunction;
   let hostSettings: Settings | undefined;
 
-  function call(this: unknown, ...args: unknown[]): unknown {
+  function callHere(this: unknown, ...args: unknown[]): unknown {
     signal?.throwIfAborted();
     const settings = currentSettings();
     if (settings !== hostSettings) {
       const plan = planFor(program, options, settings);
-      host = plan ? synchronousHost(plan) : (fn as HostFunction);
+      host = plan ? hostFor(plan) : (fn as HostFunction);
       hostSettings = settings;
     }
     return host.apply(this, args);
   }
+
+  const call = across ? onEveryRank(across[acrossRanks], callHere) : callHere;
 
   const methods: KernelMethods<KernelFunction> = {
     async async(...args) {
@@ -86,6 +90,10 @@ export function makeKernel(
   Object.defineProperties(call, { name: { value: name ?? fn.name }, length: { value: fn.length } });
   markAsKernel(call, { fn, options: { ...options } });
   return Object.assign(call, methods);
+}
+
+function hostFor(plan: Plan): HostFunction {
+  return plan.exchange ? hostAcrossRanks(plan, plan.exchange) : synchronousHost(plan);
 }
 
 exportedBy(import.meta.url, { kernel });

@@ -31,6 +31,7 @@ export function planFor(program: Program, options: KernelOptions, settings: Sett
     schedule: options.schedule ?? settings.schedule,
     grain: options.grain ?? settings.chunk,
   };
-  const chains = program.chainsFor({ backend, precision, checkRaces: options.checkRaces ?? false });
+  const { checkRaces = false } = options;
+  const chains = program.chainsFor({ backend, precision, checkRaces, acrossRanks: exchange !== undefined });
   return { program, backend, precision, policy, chains, exchange };
 }

@@ -5,6 +5,7 @@ import { outlineLoops } from '../compiler/frontend/outline.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
 import { environmentVariable } from '../runtime/platform/index.ts';
 import { compiling } from './errors.ts';
+import { compileWatcher } from './explain/watch.ts';
 import { KernelLoop } from './kernel-loop.ts';
 import type { KernelOptions } from './options.ts';
 import { reflectorFor } from './platform.ts';
@@ -56,10 +57,11 @@ export class Program {
 
   /** One for each loop. */
   chainsFor(choice: Omit<Recipe, 'tuning'>): readonly VariantChain[] {
-    const key = `${choice.backend.target} ${choice.precision} ${choice.checkRaces}`;
+    const key = `${choice.backend.target} ${choice.precision} ${choice.checkRaces} ${choice.acrossRanks}`;
     let chains = this.#chains.get(key);
     if (!chains) {
-      const tuning = { verify: environmentVariable('LANEWISE_VERIFY') === '1', ...this.source.tuning };
+      const verify = environmentVariable('LANEWISE_VERIFY') === '1';
+      const tuning = { verify, observe: compileWatcher?.observe, ...this.source.tuning };
       chains = this.loops.map((loop) => new VariantChain(loop, { ...choice, tuning }));
       this.#chains.set(key, chains);
     }

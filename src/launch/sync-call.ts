@@ -11,7 +11,7 @@ export function synchronousHost({ program, chains, policy }: Plan): HostFunction
 export function synchronousLaunch(chain: VariantChain, policy: Policy): Launch {
   return (...args) => {
     if (chain.loop.measure(args) === 0) return undefined;
-    const frame = chain.bind(args);
+    const frame = chain.bind(args, policy);
     try {
       const fault = frame.runner.run(frame, policy);
       frame.unpack();

@@ -1,7 +1,9 @@
 import { LIMITS } from '../compiler/limits.ts';
 import type { Fit } from '../compiler/symbolic/assumptions.ts';
+import type { Policy } from './backend.ts';
 import { Verdict } from './binder.ts';
 import { compiling } from './errors.ts';
+import { compileWatcher } from './explain/watch.ts';
 import type { Frame } from './frame.ts';
 import type { KernelLoop } from './kernel-loop.ts';
 import { type Recipe, Variant } from './variant.ts';
@@ -27,7 +29,7 @@ export class VariantChain {
   }
 
   /** A frame that is ready to run, for arguments that start with `count, start, step`. The caller releases it. */
-  bind(args: readonly unknown[]): Frame {
+  bind(args: readonly unknown[], policy: Policy): Frame {
     const variants = this.#variants;
     let nearMisses = 0;
     for (let k = 0; k < variants.length; k++) {
@@ -35,7 +37,9 @@ export class VariantChain {
       if (typeof outcome === 'object') return outcome;
       if (outcome === Verdict.nearMiss) nearMisses++;
     }
-    return this.#compile(args, nearMisses);
+    const frame = this.#compile(args, nearMisses);
+    compileWatcher?.onVariant(frame, this.#recipe, policy);
+    return frame;
   }
 
   #compile(args: readonly unknown[], nearMisses: number): Frame {

@@ -17,6 +17,7 @@ export interface Recipe {
   readonly backend: Backend;
   readonly precision: Precision;
   readonly checkRaces: boolean;
+  readonly acrossRanks: boolean;
   readonly tuning: Tuning;
 }
 

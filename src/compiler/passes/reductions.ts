@@ -70,6 +70,9 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
       if (isRoot) c.results[returnOf(c).args.push(stamp) - 1] = { start: b.f64(-1), reduction: stamp.reduction };
     }
     if (isRoot) {
+      // The launcher compares the blocks' best values, even where only their index is read afterwards.
+      if (reduction.kind === 'best' && !returnOf(c).args.includes(phi))
+        c.results[returnOf(c).args.push(phi) - 1] = { start: phi, reduction: undefined };
       c.results = c.results.map(
         (result): Result => (result.start === phi ? { start, reduction: phi.reduction } : result),
       );

@@ -21,6 +21,7 @@ export function findUpdates(
   loop: Loop,
   accesses: readonly (Load | Store)[],
   ranges: Ranges,
+  evenIfOrderShows = false,
 ): UpdateSite[] | undefined {
   const uses = usesIn(loop.blocks);
   const usedOnce = (value: Value): boolean => uses.get(value)?.length === 1;
@@ -55,7 +56,7 @@ export function findUpdates(
     const regroups = wraps
       ? ranges.fits(ranges.at(operand, store.block), [-MAX_EXACT_ADDEND, MAX_EXACT_ADDEND])
       : c.env.precision !== 'exact';
-    return regroups ? { store, combine, operand, negated } : undefined;
+    return regroups || evenIfOrderShows ? { store, combine, operand, negated } : undefined;
   }
 
   const sites = accesses.flatMap((access) => (access.op === 'store' ? [asUpdate(access)] : []));

@@ -3,6 +3,8 @@ import type { Policy } from '../backend.ts';
 import type { Frame } from '../frame.ts';
 import type { Plan } from '../plan.ts';
 import type { Program } from '../program.ts';
+import type { Recipe } from '../variant.ts';
+import { copiesIn } from './copies.ts';
 import { Explanation, type ExplanationParts } from './explanation.ts';
 import { rememberState } from './undo.ts';
 
@@ -24,7 +26,7 @@ export function explainCall(program: Program, plan: Plan | undefined, self: unkn
     (chain, k): Launch =>
       (...range) => {
         if (chain.loop.measure(range) > 0 && !reports.has(k)) {
-          const frame = chain.bind(range);
+          const frame = chain.bind(range, policy);
           reports.set(k, reportOn(frame, policy));
           frame.release();
         }
@@ -42,6 +44,7 @@ export function explainCall(program: Program, plan: Plan | undefined, self: unkn
     undo();
   }
   return explanationOf(
+    program.name,
     plan,
     chains.map(({ loop }, k) => {
       const message = 'No iteration of this loop was reached with these arguments, so it was not compiled';
@@ -51,9 +54,18 @@ export function explainCall(program: Program, plan: Plan | undefined, self: unkn
   );
 }
 
-export function explanationOf({ program, backend, precision }: Plan, reports: readonly LoopReport[]): Explanation {
+/** About the one launch that `frame` is ready for. */
+export function explainLaunch(frame: Frame, recipe: Recipe, policy: Policy): Explanation {
+  return explanationOf(frame.variant.loop.name, recipe, [reportOn(frame, policy)]);
+}
+
+function explanationOf(
+  name: string,
+  { backend, precision }: Pick<Recipe, 'backend' | 'precision'>,
+  reports: readonly LoopReport[],
+): Explanation {
   return new Explanation({
-    name: program.name,
+    name,
     target: backend.target,
     precision,
     lanes: Math.max(...reports.map(({ lanes }) => lanes)),
@@ -62,36 +74,16 @@ export function explanationOf({ program, backend, precision }: Plan, reports: re
   });
 }
 
-/** About the launch that `frame` is ready for. */
-export function reportOn(frame: Frame, policy: Policy): LoopReport {
+function reportOn(frame: Frame, policy: Policy): LoopReport {
   const { loop, lanes, executable, remarks } = frame.variant;
   return loop.reflector.batch(() => ({
     lanes,
     threads: executable.threadsFor(frame.count, policy),
-    remarks: [
-      ...remarks.map(({ kind, message, advice, loc }) => ({ kind, message, advice, location: loop.locate(loc) })),
-      ...copiesIn(frame).map((copy) => ({ kind: 'copy' as const, ...copy, location: loop.location() })),
-    ],
+    remarks: [...remarks, ...copiesIn(frame)].map(({ kind, message, advice, loc }) => ({
+      kind,
+      message,
+      advice,
+      location: loop.locate(loc),
+    })),
   }));
-}
-
-function copiesIn({ variant, arrays }: Frame): { message: string; advice: string | undefined }[] {
-  const { executable } = variant;
-  const copies = variant.arrays.flatMap(({ array, path, packed, written }, index) => {
-    const copied = `copied in${written ? ' and back' : ''}`;
-    if (packed) {
-      if (path.kind === 'fixed' && Object.isFrozen(path.sample)) return [];
-      const message = `'${array.name}' is not a typed array, so it is ${copied} at each launch`;
-      return [{ message, advice: 'Keep its numbers in a typed array.' }];
-    }
-    const reason = executable.copyReason(arrays[index]!, false);
-    return reason ? [{ message: `'${array.name}' is ${copied} at each launch: ${reason}`, advice: undefined }] : [];
-  });
-  const whenAsync = variant.arrays
-    .filter(({ packed }, k) => !packed && !executable.copyReason(arrays[k]!, false))
-    .filter((use) => executable.copyReason(arrays[variant.arrays.indexOf(use)]!, true))
-    .map(({ array, written }) => `'${array.name}' in${written ? ' and back' : ''}`);
-  if (whenAsync.length === 0) return copies;
-  const message = `A synchronous call works in place; an asynchronous one copies ${whenAsync.join(', ')}`;
-  return [...copies, { message, advice: 'Arrays from alloc() are never copied.' }];
 }

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Frame } from '../launch/frame.ts';
+import { type Command, type Invocation, UsageError } from './command.ts';
+
+const LISTINGS = ['c', 'assembly'] as const;
+
+export const explain: Command = {
+  summary: 'Run a program, and tell how each of its kernels is compiled',
+  operands: 'FILE [-- ARGUMENTS]',
+  maxOperands: Infinity,
+  options: {
+    kernel: { type: 'string', short: 'k', placeholder: 'NAME', description: 'Report only on the kernel of this name' },
+    target: { type: 'string', placeholder: 'NAME', description: 'Compile for this target, as LANEWISE_TARGET does' },
+    ir: { type: 'string', multiple: true, placeholder: 'PASS', description: "Print the IR after this pass, or 'all'" },
+    c: { type: 'boolean', description: 'Print the generated C' },
+    assembly: { type: 'boolean', short: 'S', description: 'Print the assembly' },
+  },
+  details: [
+    'A loop is compiled for the arguments that it is given, so the program has to call its kernels.',
+    'Where Node does not run TypeScript itself, set NODE_OPTIONS="--import tsx".',
+  ].join('\n'),
+  run,
+};
+
+async function run({ options, operands: [file, ...args] }: Invocation): Promise<void> {
+  if (file === undefined) throw new UsageError('Name the program to run.');
+  if (!existsSync(file)) throw new Error(`There is no file '${file}'.`);
+  // The other commands start sooner without the compiler.
+  const { explainLaunch, PASS_NAMES, watchCompiles } = await import('../launch/explain/index.ts');
+  const passes = (options.ir ?? []) as string[];
+  const unknown = passes.find((pass) => pass !== 'all' && !PASS_NAMES.includes(pass));
+  if (unknown !== undefined)
+    throw new UsageError(`There is no pass '${unknown}'. The passes are ${PASS_NAMES.join(', ')}.`);
+  if (options.target) process.env.LANEWISE_TARGET = String(options.target);
+
+  const dumps: string[] = [];
+  let reported = 0;
+  watchCompiles({
+    observe(pass, text) {
+      if (passes.includes(pass) || passes.includes('all')) dumps.push(section(`IR after ${pass}`, text()));
+    },
+    onVariant(frame, recipe, policy) {
+      const ir = dumps.splice(0);
+      if (options.kernel !== undefined && options.kernel !== frame.variant.loop.name) return;
+      const listings = LISTINGS.filter((name) => options[name]).map((name) => section(name, listingOf(frame, name)));
+      console.log(`${[explainLaunch(frame, recipe, policy), ...ir, ...listings].join('\n\n')}\n`);
+      reported++;
+    },
+  });
+  process.once('exit', (status) => {
+    if (reported > 0 || status !== 0) return;
+    const kernel = options.kernel === undefined ? 'kernel' : `kernel named '${options.kernel}'`;
+    console.error(`lanewise: '${file}' compiled no ${kernel}. It has to call one, through this copy of Lanewise.`);
+    process.exitCode = 1;
+  });
+  process.argv = [process.argv[0]!, resolve(file), ...args];
+  await import(pathToFileURL(file).href);
+}
+
+function listingOf({ variant }: Frame, name: string): string {
+  return variant.executable.listings[name]?.() ?? 'This target has none.';
+}
+
+function section(title: string, text: string): string {
+  return `--- ${title} ---\n${text.trimEnd()}`;
+}

@@ -1,0 +1,28 @@
+import type { Remark } from '../../compiler/compilation.ts';
+import type { Frame } from '../frame.ts';
+
+/** A remark for each array that the launch copies, and one for those that only an asynchronous call would. */
+export function copiesIn({ variant, arrays }: Frame): Remark[] {
+  const { executable, loop } = variant;
+  const remarks: Remark[] = [];
+  const remark = (message: string, advice?: string): void => {
+    remarks.push({ kind: 'copy', loc: loop.outline.loc, message, advice });
+  };
+  const whenAsynchronous: string[] = [];
+  for (const [index, { array, path, packed, written }] of variant.arrays.entries()) {
+    const ways = written ? 'in and back' : 'in';
+    const reason = executable.copyReason(arrays[index]!, false);
+    if (packed) {
+      if (path.kind === 'fixed' && Object.isFrozen(path.sample)) continue;
+      remark(
+        `'${array.name}' is no typed array, so each launch copies it ${ways}`,
+        'Keep its numbers in a typed array.',
+      );
+    } else if (reason) remark(`Each launch copies '${array.name}' ${ways}, because ${reason}`);
+    else if (executable.copyReason(arrays[index]!, true)) whenAsynchronous.push(`'${array.name}' ${ways}`);
+  }
+  if (whenAsynchronous.length > 0) {
+    remark(`Only an asynchronous call copies ${whenAsynchronous.join(', ')}`, 'Arrays from alloc() are never copied.');
+  }
+  return remarks;
+}
