@@ -17,6 +17,8 @@ export interface SourceLocation {
 export interface Site {
   /** The name of the kernel or function. */
   readonly name: string;
+  /** The function's own name, where the user has given the construct another. */
+  readonly functionName?: string | undefined;
   /** Resolves source maps on first use, so call it for errors and reports only. */
   location(): SourceLocation;
 }

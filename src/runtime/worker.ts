@@ -1,4 +1,5 @@
 /** The life of a worker: take work while there is any, spin a little, sleep. */
+import { tracing } from '../trace/hooks.ts';
 import './loop/seat.ts';
 import { type Channel, nextTurn, openBroadcast } from './platform/index.ts';
 import { joinPool } from './pool/current.ts';
@@ -10,12 +11,15 @@ import type { WorkerData } from './pool/owner.ts';
 import { NO_RECORD, QUEUED, RecordKind, RecordWord, runningOn } from './pool/records.ts';
 import { sleep, wakeAll } from './pool/sleep.ts';
 import { defineOnFirstUse, PoolThread } from './pool/thread.ts';
+import { followRecording } from './pool/tracing.ts';
 
 /** What the platform's worker entry supplies. */
 export interface WorkerHost {
   /** The system's id for this thread, above 0. */
   readonly threadId: number;
   readonly owner: Channel;
+  /** For a host where only the event loop delivers messages: whether the owner has sent one that has not come yet. */
+  readonly needsTurn?: () => boolean;
   /** Each loads the module that defines a kind of record. A worker that only runs loops needs neither. */
   loadTasks(): void;
   loadTeams(): void;
@@ -36,6 +40,8 @@ export async function serve(data: WorkerData, host: WorkerHost): Promise<never> 
   wakeAll(worker.words);
   for (;;) {
     worker.workFor(TURN_MILLIS);
+    tracing.tracer?.rest();
+    followRecording(worker);
     worker.leases.collectMail();
     worker.leases.sweep();
     await nextTurn();
@@ -44,24 +50,28 @@ export async function serve(data: WorkerData, host: WorkerHost): Promise<never> 
 
 class PoolWorker extends PoolThread {
   readonly #owner: Channel;
+  readonly #needsTurn: WorkerHost['needsTurn'];
   readonly #inbox = new Deque(this.words, INBOX);
   readonly #summons = slotBase(this.slot) + SlotWord.summons;
   readonly #busy = slotBase(this.slot) + SlotWord.busy;
 
-  constructor({ arena, broadcastName, slot, inherited }: WorkerData, { owner }: WorkerHost) {
+  constructor({ arena, broadcastName, slot, inherited }: WorkerData, { owner, needsTurn }: WorkerHost) {
     const words = new Int32Array(arena);
     const others = openBroadcast(broadcastName, (message) => leases.accept(message as LeaseMessage));
     const leases: Leases = new Leases(words, { send: others.post, channels: [owner, others], missesLatecomers: true });
     super(words, slot, leases, inherited);
     this.#owner = owner;
+    this.#needsTurn = needsTurn;
   }
 
   /** Returns between two records once `millis` have passed. */
   workFor(millis: number): void {
     const deadline = performance.now() + millis;
     do {
-      if (this.spinUntil(this.#hasWork)) this.#runSomething();
-      else sleep(this.words, this.slot, true, this.#hasWork, millis);
+      if (!this.spinUntil(this.#hasWork)) sleep(this.words, this.slot, true, this.#hasWork, millis);
+      // A record's leases are sent before it is offered, so ask only after seeing it.
+      else if (this.#needsTurn?.()) return;
+      else this.#runSomething();
     } while (performance.now() < deadline);
   }
 

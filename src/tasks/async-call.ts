@@ -5,6 +5,7 @@ import type { Errand } from '../runtime/pool/inbox.ts';
 import type { PoolOwner } from '../runtime/pool/owner.ts';
 import { Outcome, RecordKind, type WorkRecord } from '../runtime/pool/records.ts';
 import { type AsyncOptions, type Stoppable, supervise } from '../runtime/supervise.ts';
+import { tracing } from '../trace/hooks.ts';
 import { Call } from './call.ts';
 import type { Routine } from './routine.ts';
 
@@ -79,6 +80,7 @@ class AsyncCall implements Errand, Stoppable<unknown> {
     if (outcome === Outcome.declined) {
       await nextTurn();
       call.runHere();
+      tracing.tracer?.rest();
     }
     if (this.#stopping) await this.#stopping.evicted;
     if (call.scope !== NO_SCOPE) this.#owner.scopes.close(call.scope);

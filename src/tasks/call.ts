@@ -5,6 +5,7 @@ import { Outcome, RecordWord, type WorkRecord } from '../runtime/pool/records.ts
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { currentSettings, type Settings } from '../runtime/settings.ts';
 import { TYPED_ARRAY_TYPES, type TypedArray, typeIndexOf, viewOf } from '../runtime/typed-arrays.ts';
+import { tracing } from '../trace/hooks.ts';
 import type { PackedError } from './errors.ts';
 import { Frame, running } from './frame.ts';
 import { runInFrame } from './joining.ts';
@@ -59,6 +60,7 @@ export class Call implements Holder {
     thread.words[record + RecordWord.scope] = this.scope;
     thread.words[record + TaskWord.node] = this.routine.node;
     thread.words[record + TaskWord.alarm] = this.alarm;
+    thread.words[record + TaskWord.label] = tracing.tracer?.labelTask(this.routine.site) ?? 0;
     writeInherited(thread, record, this.settings, this.parent);
     if (this.#parcel) writeParcel(thread, record, this.#parcel);
     else writePlain(thread, record, this.#args, this);
@@ -68,6 +70,8 @@ export class Call implements Holder {
   runHere(): void {
     const { thread, routine, scope } = this;
     const outerScope = thread.scope;
+    const { tracer } = tracing;
+    const outerWork = tracer?.beginTask(tracer.labelTask(routine.site));
     thread.scope = scope;
     try {
       if (scope !== NO_SCOPE && thread.isCancelled) throw new Cancelled();
@@ -79,6 +83,7 @@ export class Call implements Holder {
       this.#fail(localError(routine, error));
     }
     thread.scope = outerScope;
+    tracer?.switchTo(outerWork);
     this.#end();
   }
 

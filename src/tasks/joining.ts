@@ -1,9 +1,12 @@
 /** The tasks that this thread has spawned and that have not finished, and what the thread does while it waits for them. */
+
+import { ceilLog2, powerOfTwoAtLeast } from '../bits/index.ts';
 import { poolThread } from '../runtime/pool/current.ts';
 import { PoolWord, RECORD_WORDS, RECORDS_PER_SLOT, SlotWord, slotBase } from '../runtime/pool/layout.ts';
 import { isSettled, NO_RECORD, Outcome, type WorkRecord } from '../runtime/pool/records.ts';
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { pinned, type Settings } from '../runtime/settings.ts';
+import { tracing } from '../trace/hooks.ts';
 import { type Frame, running, type Waiter } from './frame.ts';
 import { checkIsSynchronous } from './routine.ts';
 
@@ -21,8 +24,11 @@ export interface Offered {
 /** A thread that is this deep in frames takes on no more, so that stealing cannot exhaust its stack. */
 const MAX_STEALING_DEPTH = 96;
 
+const RECORD_SHIFT = ceilLog2(RECORD_WORDS);
+const INDEX_MASK = powerOfTwoAtLeast(RECORDS_PER_SLOT) - 1;
+
 const offered: Offered[] = [];
-const byRecord: (Offered | undefined)[] = new Array(RECORDS_PER_SLOT).fill(undefined);
+const byRecord: (Offered | undefined)[] = new Array(INDEX_MASK + 1).fill(undefined);
 /** The count of settled records and deaths when `collectFinished` last looked. */
 let newsSeen = 0;
 
@@ -34,6 +40,8 @@ export function noteOffered(task: Offered, record: WorkRecord): void {
 
 /** Runs this thread's own tasks, newest first, and then other threads' tasks, until `waiter` has none unfinished. */
 export function helpUntilFinished(thread: PoolThread, waiter: Waiter): void {
+  const { tracer } = tracing;
+  const work = tracer?.switchTo(undefined);
   while (waiter.unfinished > 0) {
     const record = thread.deque.pop();
     if (record !== NO_RECORD) {
@@ -45,6 +53,8 @@ export function helpUntilFinished(thread: PoolThread, waiter: Waiter): void {
       stealOrWait(thread);
     }
   }
+  tracer?.switchTo(work);
+  tracer?.rest();
 }
 
 /** Finishes the tasks that other threads have settled. Returns false if there was no news. */
@@ -118,5 +128,5 @@ function forget(thread: PoolThread, task: Offered): void {
 
 /** The records of one slot are consecutive, so these differ. */
 function indexOf(record: WorkRecord): number {
-  return ((record / RECORD_WORDS) | 0) % RECORDS_PER_SLOT;
+  return (record >> RECORD_SHIFT) & INDEX_MASK;
 }

@@ -1,6 +1,7 @@
 import { poolThread } from '../runtime/pool/current.ts';
 import { MAX_THREADS } from '../runtime/pool/layout.ts';
 import { NO_RECORD, RecordKind, type WorkRecord } from '../runtime/pool/records.ts';
+import { tracing } from '../trace/hooks.ts';
 import { Call } from './call.ts';
 import { type Failure, OUTERMOST, running, type Waiter } from './frame.ts';
 import { collectFinished, helpUntilFinished, noteOffered, type Offered } from './joining.ts';
@@ -78,6 +79,7 @@ export function spawn(routine: Routine, args: readonly unknown[], sponsor?: Spon
     task.runHere();
     task.finish();
   }
+  tracing.tracer?.rest();
   return task;
 }
 

@@ -1,8 +1,10 @@
 /** Runs the JavaScript that another thread's record names. */
+
 import { Cancelled, NO_SCOPE } from '../runtime/pool/cancel-scopes.ts';
-import { OWNER } from '../runtime/pool/layout.ts';
+import { INBOX, OWNER, slotOf } from '../runtime/pool/layout.ts';
 import { Outcome, RecordKind, RecordWord, type WorkRecord } from '../runtime/pool/records.ts';
 import { defineRecordKind, type PoolThread } from '../runtime/pool/thread.ts';
+import { tracing } from '../trace/hooks.ts';
 import type { Blueprint } from './copy/blueprint.ts';
 import { Program } from './copy/program.ts';
 import { packError } from './errors.ts';
@@ -42,7 +44,12 @@ defineRecordKind(RecordKind.task, (thread, record) => {
     return runInFrame(frame, readSettings(thread, record), fn, args);
   };
   const root = thread.detached && thread.slot !== OWNER ? scopes.rootOf(scope) : NO_SCOPE;
+  const { tracer } = tracing;
+  const label = words[record + TaskWord.label]!;
+  if (slotOf(record) !== INBOX) tracer?.noteSteal({ label, launch: 0 });
+  const outerWork = tracer?.beginTask(label);
   const outcome = answer(thread, record, () => thread.exposure.during(root, running.frame === OUTERMOST, run));
+  tracer?.switchTo(outerWork);
   if (outcome === Outcome.failed && words[record + TaskWord.alarm] === Alarm.armed && scopes.cancel(scope)) {
     words[record + TaskWord.alarm] = Alarm.raised;
   }

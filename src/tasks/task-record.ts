@@ -18,6 +18,8 @@ export const TaskWord = {
   /** For a team member: the lease on the team's state, and its number. */
   team: RecordWord.body + 7,
   member: RecordWord.body + 8,
+  /** For a task, which has no team: the label of its site in the trace that is being recorded, or 0. */
+  label: RecordWord.body + 7,
 } as const;
 
 export const Alarm = { none: 0, armed: 1, raised: 2 } as const;

@@ -1,4 +1,5 @@
 /** What a member can do inside a team. Outside any team, each acts as in a team of one. */
+
 import { callerSite } from '../closures/call-site.ts';
 import { type AnyFunction, formatLocation } from '../diagnostics/location.ts';
 import { exportedBy } from '../runtime/exported.ts';
@@ -9,6 +10,7 @@ import { wakeAll } from '../runtime/pool/sleep.ts';
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { show } from '../runtime/show.ts';
 import { running } from '../tasks/frame.ts';
+import { tracing } from '../trace/hooks.ts';
 import { Member } from './member.ts';
 
 /** A barrier that cannot open, because a member has left the team. */
@@ -84,7 +86,10 @@ export function memberFor(construct: string): Member | undefined {
 
 /** `caller` is the public function that is running, which the error's location lies above. */
 export function meet(member: Member | undefined, place: string, caller: AnyFunction): void {
-  const departure = member?.region.state?.meet();
+  const state = member?.region.state;
+  const span = state && tracing.tracer?.beginWait('barrier', place);
+  const departure = state?.meet();
+  tracing.tracer?.end(span);
   if (!departure) return;
   const location = formatLocation(callerSite(place, caller).location());
   throw new BarrierError(

@@ -8,6 +8,7 @@ import { runInFrame } from '../tasks/joining.ts';
 import { answer, programOf } from '../tasks/stolen.ts';
 import { readNesting, readSettings, TaskWord } from '../tasks/task-record.ts';
 import { takeResult } from '../tasks/values.ts';
+import { tracing } from '../trace/hooks.ts';
 import { TeamState } from './state.ts';
 
 /** What all members of one team have in common. */
@@ -37,12 +38,15 @@ export class Member extends Frame {
   /** `load` gives the team's function. */
   run(load: () => () => unknown): unknown {
     const { state, settings } = this.region;
+    const { tracer } = tracing;
+    const outerWork = tracer?.switchTo(state?.work ?? tracer.span);
     let threw = true;
     try {
       const result = runInFrame(this, settings, load(), []);
       threw = false;
       return result;
     } finally {
+      tracer?.switchTo(outerWork);
       state?.depart(this.number, threw);
     }
   }

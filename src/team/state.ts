@@ -4,6 +4,8 @@ import { Outcome, type WorkRecord } from '../runtime/pool/records.ts';
 import { wake } from '../runtime/pool/sleep.ts';
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { SCHEDULES, type Schedule } from '../runtime/schedule.ts';
+import { readWork, writeWork } from '../trace/hooks.ts';
+import type { Work } from '../trace/tracer.ts';
 
 const Word = {
   /** 0 until the team is complete. */
@@ -13,6 +15,7 @@ const Word = {
   departure: 2,
   /** What the pool's `life` word said of the master when it made the team. */
   masterLife: 3,
+  work: 4,
   arrived: LINE,
   singleTaken: LINE + 1,
   /** 0, then 1 while a member writes the plan, then 2. */
@@ -59,6 +62,15 @@ export class TeamState {
 
   get size(): number {
     return Atomics.load(this.#words, Word.size);
+  }
+
+  /** What the members' work belongs to in a trace. */
+  get work(): Work {
+    return readWork(this.#words, Word.work);
+  }
+
+  set work(work: Work | undefined) {
+    writeWork(this.#words, Word.work, work);
   }
 
   reset(): void {

@@ -13,6 +13,7 @@ import { OUTERMOST, running } from '../tasks/frame.ts';
 import { describe, localError, type Routine, receivedError } from '../tasks/routine.ts';
 import { TaskWord, writeInherited } from '../tasks/task-record.ts';
 import { cloneResult, releaseAll, takeResult, writeResult } from '../tasks/values.ts';
+import { traced, tracing } from '../trace/hooks.ts';
 import { ancestorThreadNum, BarrierError } from './constructs.ts';
 import { Member, type Region } from './member.ts';
 import { candidates, startWorkers, summon } from './recruit.ts';
@@ -33,8 +34,10 @@ export function team<Result>(fn: () => Result, options: SettingsChange = {}): Re
   const { level, activeLevel, program, subject } = running.frame;
   const ancestors = Array.from({ length: level }, (_, outer) => ancestorThreadNum(outer + 1));
   const alone: Region = { level: level + 1, activeLevel, ancestors, settings, program, subject };
-  if (settings.threads === 1 || activeLevel >= settings.maxActiveLevels)
-    return [new Member(alone, 0).run(() => fn) as Result];
+  if (settings.threads === 1 || activeLevel >= settings.maxActiveLevels) {
+    const run = (): Result[] => [new Member(alone, 0).run(() => fn) as Result];
+    return tracing.tracer ? traced('launch', callerSite(fn.name, team), run, { detail: 'team', amount: 1 }) : run();
+  }
 
   const routine = routineFor(fn, callerSite(fn.name, team));
   const thread = poolThread();
@@ -43,7 +46,8 @@ export function team<Result>(fn: () => Result, options: SettingsChange = {}): Re
     const mayNest = settings.maxActiveLevels > activeLevel + 1;
     startWorkers(thread, mayNest ? Math.max(settings.threads, inherited.threads) : settings.threads);
   }
-  return runTeam(thread, routine, alone) as Result[];
+  const run = (): unknown[] => runTeam(thread, routine, alone);
+  return traced('launch', routine.site, run, { detail: 'team' }) as Result[];
 }
 
 function runTeam(thread: PoolThread, routine: Routine, alone: Region): unknown[] {
@@ -51,6 +55,7 @@ function runTeam(thread: PoolThread, routine: Routine, alone: Region): unknown[]
   const slots = candidates(thread, Math.min(alone.settings.threads - 1, thread.freeRecords), mayWait);
   const state = spareStates.pop() ?? new TeamState(thread);
   state.reset();
+  state.work = tracing.tracer?.span;
   thread.exposure.shield();
   // Taken after the workers were chosen, so that each of them is sent both.
   const leases = [routine.program.hold(thread), thread.leases.hold(state.buffer, 0)] as const;
@@ -70,6 +75,7 @@ function runTeam(thread: PoolThread, routine: Routine, alone: Region): unknown[]
     if (summon(thread, slot, record, mayWait)) records.push(record);
     else withdraw(thread, record);
   }
+  tracing.tracer?.countThreads(records.length + 1);
   state.start(records.length + 1);
 
   const own = runMaster(routine, records.length > 0 ? region : { ...region, activeLevel: alone.activeLevel });

@@ -1,5 +1,6 @@
 import type { Site } from '../../diagnostics/location.ts';
-import type { LoopEntry } from '../loop-abi.ts';
+import { tracedAsync, tracing } from '../../trace/hooks.ts';
+import type { Work } from '../../trace/tracer.ts';
 import { nextTurn } from '../platform/index.ts';
 import { ownPool } from '../pool/current.ts';
 import type { Errand } from '../pool/inbox.ts';
@@ -7,8 +8,9 @@ import type { PoolOwner } from '../pool/owner.ts';
 import { Outcome, RecordKind } from '../pool/records.ts';
 import { currentSettings } from '../settings.ts';
 import { type AsyncOptions, type Stoppable, supervise } from '../supervise.ts';
+import { CodeLease, type LoopCode } from './code.ts';
 import { loopLost } from './fork.ts';
-import { type LoopFault, type LoopJob, type PortableCode, toPortable } from './job.ts';
+import { type LoopFault, type LoopJob, launchDetails } from './job.ts';
 import { Launch, seatsFor } from './launch.ts';
 import { Seat, SeatRecordWord } from './seat.ts';
 
@@ -56,7 +58,11 @@ class AsyncRun implements Stoppable<void> {
     this.#units = job.units;
     this.launch = Launch.sized(job, seats, spareLaunches.pop());
     this.launch.prepare(job, 0, seats, job.history.nanosPerUnit);
-    this.finished = this.#run(toPortable(job.code), job.code.entry, job.site);
+    const run = (work: Work | undefined): Promise<void> => {
+      this.launch.work = work;
+      return this.#run(job.code, job.site);
+    };
+    this.finished = tracedAsync('launch', job.site, run, launchDetails(job));
   }
 
   get shareDone(): number {
@@ -69,24 +75,24 @@ class AsyncRun implements Stoppable<void> {
     for (const errand of this.#errands) this.#owner.inbox.withdraw(errand);
   }
 
-  async #run(code: PortableCode, entry: LoopEntry, site: Site): Promise<void> {
+  async #run(code: LoopCode, site: Site): Promise<void> {
     const { launch } = this;
     const { leases, inbox } = this.#owner;
     const launchLease = leases.hold(launch.buffer, launch.buffer.byteLength);
-    const codeLease = leases.hold(code, 0);
+    const codeLease = new CodeLease(leases, code);
     const seats = Array.from({ length: launch.seats }, async (_, seat) => {
-      const outcome = await this.#invite(seat, launchLease.id, codeLease.id);
+      const outcome = await this.#invite(seat, launchLease.id, codeLease);
       if (outcome === Outcome.lost) this.fail(loopLost(site));
-      if (outcome === Outcome.declined) await runBetweenEvents(new Seat(this.#owner, launch, seat, entry));
+      if (outcome === Outcome.declined) await runBetweenEvents(new Seat(this.#owner, launch, seat, code));
     });
     inbox.submit(this.#errands, currentSettings().threads);
     await Promise.all(seats);
     leases.release(launchLease);
-    leases.release(codeLease);
+    codeLease.release();
     if (this.#failure) throw this.#failure.error;
   }
 
-  #invite(seat: number, subject: number, code: number): Promise<Outcome> {
+  #invite(seat: number, subject: number, code: CodeLease): Promise<Outcome> {
     const { words } = this.#owner;
     return new Promise((settle) => {
       this.#errands.push({
@@ -94,7 +100,7 @@ class AsyncRun implements Stoppable<void> {
         subject,
         threads: this.launch.seats,
         fill(record) {
-          words[record + SeatRecordWord.code] = code;
+          code.write(words, record + SeatRecordWord.code);
           words[record + SeatRecordWord.seat] = seat;
         },
         settle,
@@ -109,5 +115,6 @@ async function runBetweenEvents(seat: Seat): Promise<void> {
     const deadline = performance.now() + TURN_MILLIS;
     do more = seat.runSlice();
     while (more && performance.now() < deadline);
+    tracing.tracer?.rest();
   }
 }

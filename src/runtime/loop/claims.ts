@@ -1,4 +1,5 @@
 /** How a seat gets its next run of pieces under each schedule. A claim is a packed range, and 0 when none is left. */
+import { tracing } from '../../trace/hooks.ts';
 import type { Schedule } from '../schedule.ts';
 import { type Launch, packRange } from './launch.ts';
 
@@ -86,6 +87,7 @@ function stealBackHalf({ launch, index }: Claimant): boolean {
     const kept = packRange(lowOf(range), split);
     if (Atomics.compareExchange(launch.words, launch.rangeWord(victim), range, kept) === range) {
       Atomics.store(launch.words, launch.rangeWord(index), packRange(split, highOf(range)));
+      tracing.tracer?.noteSteal(launch.work);
       return true;
     }
   }

@@ -1,10 +1,12 @@
 import { formatLocation, type Site } from '../../diagnostics/location.ts';
+import { tracing } from '../../trace/hooks.ts';
 import { Cancelled } from '../pool/cancel-scopes.ts';
 import { poolThread } from '../pool/current.ts';
 import { workerDied } from '../pool/deaths.ts';
 import type { Lease } from '../pool/leases.ts';
 import { Outcome, RecordKind, type WorkRecord } from '../pool/records.ts';
-import { type LoopFault, type LoopJob, toPortable } from './job.ts';
+import { CodeLease } from './code.ts';
+import type { LoopFault, LoopJob } from './job.ts';
 import { Launch, seatsFor } from './launch.ts';
 import { Seat, SeatRecordWord } from './seat.ts';
 
@@ -17,7 +19,7 @@ export class Fork {
   readonly #job: LoopJob;
   readonly #launch: Launch;
   readonly #launchLease: Lease;
-  readonly #codeLease: Lease;
+  readonly #codeLease: CodeLease;
   /** The record for seat `n` is at `n - 1`. */
   readonly #invitations: WorkRecord[] = [];
 
@@ -27,17 +29,18 @@ export class Fork {
     const launch = Launch.sized(job, seats, reusable);
     reusable = launch;
     launch.prepare(job, first, seats, nanosPerUnit);
+    launch.work = tracing.tracer?.span;
     this.#job = job;
     this.#launch = launch;
     this.#launchLease = thread.leases.hold(launch.buffer, launch.buffer.byteLength);
-    this.#codeLease = thread.leases.hold(toPortable(job.code), 0);
+    this.#codeLease = new CodeLease(thread.leases, job.code);
 
     // Other threads are about to use memory that would go with this one.
     thread.exposure.shield();
     thread.recruit(job.settings.threads);
     for (let seat = 1; seat < seats && thread.freeRecords > 0; seat++) {
       const record = thread.newRecord(RecordKind.seat, this.#launchLease.id, job.settings.threads);
-      thread.words[record + SeatRecordWord.code] = this.#codeLease.id;
+      this.#codeLease.write(thread.words, record + SeatRecordWord.code);
       thread.words[record + SeatRecordWord.seat] = seat;
       this.#invitations.push(record);
       thread.offer(record);
@@ -53,7 +56,7 @@ export class Fork {
   join(): LoopFault | undefined {
     const launch = this.#launch;
     try {
-      new Seat(this.#thread, launch, 0, this.#job.code.entry).run();
+      new Seat(this.#thread, launch, 0, this.#job.code).run();
     } catch (error) {
       this.abandon();
       throw error;
@@ -81,11 +84,11 @@ export class Fork {
         this.#launch.stop();
       } else if (outcome !== Outcome.done && this.#launch.schedule === 'static') {
         // Under the other schedules, the seats that were taken have done an empty seat's share.
-        new Seat(thread, this.#launch, seat, this.#job.code.entry).run();
+        new Seat(thread, this.#launch, seat, this.#job.code).run();
       }
     }
     thread.leases.release(this.#launchLease);
-    thread.leases.release(this.#codeLease);
+    this.#codeLease.release();
     thread.exposure.unshield();
     if (lost) throw loopLost(this.#job.site);
   }

@@ -1,25 +1,18 @@
 import type { Site } from '../../diagnostics/location.ts';
-import { BLOCK_HEADER_BYTES, type LoopEntry } from '../loop-abi.ts';
-import { addressOf, loadEntry } from '../platform/index.ts';
+import type { SpanDetails } from '../../trace/tracer.ts';
+import { BLOCK_HEADER_BYTES } from '../loop-abi.ts';
+import { addressOf } from '../platform/index.ts';
 import type { Settings } from '../settings.ts';
+import type { LoopCode } from './code.ts';
 import type { LoopHistory } from './history.ts';
 import { writeBlockHeader } from './poll.ts';
-
-/** A compiled loop. */
-export type LoopCode = {
-  readonly kind: 'native';
-  readonly path: string;
-  readonly symbol: string;
-  readonly entry: LoopEntry;
-};
-
-/** A compiled loop in a form that can be sent to another thread. */
-export type PortableCode = Omit<LoopCode, 'entry'>;
 
 /** One call of a compiled loop. The launcher may reuse it as soon as `runLoop` or `runLoopAsync` returns. */
 export interface LoopJob {
   code: LoopCode;
   site: Site;
+  /** The target's name, for traces. */
+  target?: string | undefined;
   history: LoopHistory;
   /** How many of the smallest pieces there are. It may pass 2^32. */
   units: number;
@@ -30,6 +23,10 @@ export interface LoopJob {
   prepareThread?: ((slot: number, copy: Float64Array) => void) | undefined;
 }
 
+export function launchDetails({ target, code, settings }: LoopJob): SpanDetails {
+  return { detail: target ?? code.kind, amount: settings.threads };
+}
+
 /** The earliest fault of a launch. */
 export interface LoopFault {
   /** The block that describes it. It may be the job's own, so read it before the next launch. */
@@ -38,36 +35,15 @@ export interface LoopFault {
 
 /** The arguments of a compiled loop. The first `BLOCK_HEADER_BYTES` belong to the scheduler. */
 export class LoopBlock {
+  /** 0 for Wasm, whose loops run on a copy and need no addon. */
   readonly address: number;
   readonly f64: Float64Array;
   readonly i32: Int32Array;
 
-  constructor(bytes: number) {
+  constructor(bytes: number, kind: LoopCode['kind'] = 'native') {
     this.f64 = new Float64Array(Math.ceil(Math.max(bytes, BLOCK_HEADER_BYTES) / 8));
     this.i32 = new Int32Array(this.f64.buffer);
-    this.address = addressOf(this.f64);
-    writeBlockHeader(this.i32, 0);
+    this.address = kind === 'native' ? addressOf(this.f64) : 0;
+    if (kind === 'native') writeBlockHeader(this.i32, 0);
   }
-}
-
-const portableForms = new WeakMap<LoopCode, PortableCode>();
-const entries = new WeakMap<PortableCode, LoopEntry>();
-
-/** The same object for the same code, so that it is sent only once. */
-export function toPortable(code: LoopCode): PortableCode {
-  let portable = portableForms.get(code);
-  if (!portable) {
-    portable = { kind: code.kind, path: code.path, symbol: code.symbol };
-    portableForms.set(code, portable);
-  }
-  return portable;
-}
-
-export function entryOf(code: PortableCode): LoopEntry {
-  let entry = entries.get(code);
-  if (!entry) {
-    entry = loadEntry(code);
-    entries.set(code, entry);
-  }
-  return entry;
 }

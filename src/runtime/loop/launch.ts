@@ -4,10 +4,15 @@
  *
  *     header | cursor | seat 0 | seat 1 | ... | block 0 | block 1 | ...
  */
+
 import { powerOfTwoAtLeast } from '../../bits/index.ts';
+import { readWork, writeWork } from '../../trace/hooks.ts';
+import type { Work } from '../../trace/tracer.ts';
+import type { LoopStatus } from '../loop-abi.ts';
 import { addressOf } from '../platform/index.ts';
 import { LINE } from '../pool/layout.ts';
 import { SCHEDULES, type Schedule } from '../schedule.ts';
+import type { LoopCode } from './code.ts';
 import type { LoopFault, LoopJob } from './job.ts';
 import { writeBlockHeader } from './poll.ts';
 
@@ -15,7 +20,16 @@ import { writeBlockHeader } from './poll.ts';
 const MAX_PIECES = 0x7fff;
 const LINE_BYTES = 4 * LINE;
 
-const Word = { lastWanted: 0, seats: 1, pieces: 2, schedule: 3, chunked: 4, blockWords: 5, cursor: LINE } as const;
+const Word = {
+  lastWanted: 0,
+  seats: 1,
+  pieces: 2,
+  schedule: 3,
+  chunked: 4,
+  blockWords: 5,
+  work: 6,
+  cursor: LINE,
+} as const;
 const Figure = { first: 4, end: 5, pieceUnits: 6, nanosPerUnit: 7, address: 8 } as const;
 const SeatWord = { range: 0, occupied: 1 } as const;
 const SeatFigure = { faultAt: 1, unitsDone: 2, nanos: 3 } as const;
@@ -41,9 +55,7 @@ export class Launch {
   static sized(job: LoopJob, seats: number, spare: Launch | undefined): Launch {
     const bytes = 4 * seatBase(seats) + seats * blockStride(job);
     if (spare && spare.buffer.byteLength >= bytes) return spare;
-    const launch = new Launch(new SharedArrayBuffer(powerOfTwoAtLeast(bytes)));
-    launch.#figures[Figure.address] = addressOf(launch.words);
-    return launch;
+    return new Launch(new SharedArrayBuffer(powerOfTwoAtLeast(bytes)));
   }
 
   /** This thread's view of a launch that another thread made. */
@@ -75,18 +87,29 @@ export class Launch {
     figures[Figure.end] = job.units;
     figures[Figure.pieceUnits] = pieceUnits;
     figures[Figure.nanosPerUnit] = nanosPerUnit;
+    if (job.code.kind === 'native') figures[Figure.address] ||= addressOf(words);
 
-    for (let seat = 0; seat < seats; seat++) {
+    for (let seat = 0, low = 0; seat < seats; seat++) {
       const base = seatBase(seat);
-      const low = Math.ceil((pieces * seat) / seats);
-      words[base + SeatWord.range] = packRange(low, Math.ceil((pieces * (seat + 1)) / seats));
+      const high = Math.ceil((pieces * (seat + 1)) / seats);
+      words[base + SeatWord.range] = packRange(low, high);
+      low = high;
       words[base + SeatWord.occupied] = 0;
-      figures[base / 2 + SeatFigure.faultAt] = Infinity;
-      figures[base / 2 + SeatFigure.unitsDone] = 0;
-      figures[base / 2 + SeatFigure.nanos] = 0;
+      figures[figuresOf(seat) + SeatFigure.faultAt] = Infinity;
+      figures[figuresOf(seat) + SeatFigure.unitsDone] = 0;
+      figures[figuresOf(seat) + SeatFigure.nanos] = 0;
       words.set(job.block.i32, this.#blockBase(seat));
       if (seat > 0) job.prepareThread?.(seat, this.#block(seat, job.block.f64.length));
     }
+  }
+
+  /** What the pieces belong to in a trace. */
+  get work(): Work {
+    return readWork(this.words, Word.work);
+  }
+
+  set work(work: Work | undefined) {
+    writeWork(this.words, Word.work, work);
   }
 
   get seats(): number {
@@ -129,12 +152,17 @@ export class Launch {
     return Math.min(figures[Figure.first]! + piece * figures[Figure.pieceUnits]!, figures[Figure.end]!);
   }
 
-  /** Makes a seat this thread's, and returns the address of its block. */
-  occupy(seat: number): number {
+  /** Makes a seat this thread's, and returns what runs units with its block. */
+  occupy(seat: number, code: LoopCode): (start: number, end: number) => LoopStatus {
     const base = this.#blockBase(seat);
     Atomics.store(this.words, seatBase(seat) + SeatWord.occupied, 1);
+    if (code.kind === 'wasm') {
+      const block = this.#block(seat, this.words[Word.blockWords]! / 2);
+      return (start, end) => code.entry(block, seat, start, end);
+    }
     writeBlockHeader(this.words, base);
-    return this.#figures[Figure.address]! + 4 * base;
+    const address = this.#figures[Figure.address]! + 4 * base;
+    return (start, end) => code.entry(address, start, end);
   }
 
   isOccupied(seat: number): boolean {
@@ -156,7 +184,7 @@ export class Launch {
 
   /** Notes a fault in the run of pieces that starts at `piece`. */
   reportFault(seat: number, piece: number): void {
-    this.#figures[seatBase(seat) / 2 + SeatFigure.faultAt] = piece;
+    this.#figures[figuresOf(seat) + SeatFigure.faultAt] = piece;
     for (let last = Atomics.load(this.words, Word.lastWanted); piece < last; ) {
       const seen = Atomics.compareExchange(this.words, Word.lastWanted, last, piece);
       last = seen === last ? piece : seen;
@@ -164,8 +192,8 @@ export class Launch {
   }
 
   reportWork(seat: number, units: number, nanos: number): void {
-    this.#figures[seatBase(seat) / 2 + SeatFigure.unitsDone]! += units;
-    this.#figures[seatBase(seat) / 2 + SeatFigure.nanos]! += nanos;
+    this.#figures[figuresOf(seat) + SeatFigure.unitsDone]! += units;
+    this.#figures[figuresOf(seat) + SeatFigure.nanos]! += nanos;
   }
 
   get unitsDone(): number {
@@ -182,7 +210,7 @@ export class Launch {
     const lastWanted = this.words[Word.lastWanted];
     if (lastWanted === this.pieces) return undefined;
     for (let seat = 0; seat < this.seats; seat++) {
-      if (this.#figures[seatBase(seat) / 2 + SeatFigure.faultAt] !== lastWanted) continue;
+      if (this.#figures[figuresOf(seat) + SeatFigure.faultAt] !== lastWanted) continue;
       return { block: this.#block(seat, blockLength).slice() };
     }
     return undefined;
@@ -190,7 +218,7 @@ export class Launch {
 
   #sum(figure: number): number {
     let sum = 0;
-    for (let seat = 0; seat < this.seats; seat++) sum += this.#figures[seatBase(seat) / 2 + figure]!;
+    for (let seat = 0; seat < this.seats; seat++) sum += this.#figures[figuresOf(seat) + figure]!;
     return sum;
   }
 
@@ -207,8 +235,12 @@ function seatBase(seat: number): number {
   return (2 + seat) * LINE;
 }
 
+function figuresOf(seat: number): number {
+  return seatBase(seat) >> 1;
+}
+
 function blockStride(job: LoopJob): number {
-  return Math.ceil(job.block.f64.byteLength / LINE_BYTES) * LINE_BYTES;
+  return (8 * job.block.f64.length + LINE_BYTES - 1) & -LINE_BYTES;
 }
 
 /** How many seats the units from `first` on can keep busy. */

@@ -1,14 +1,16 @@
-import { type LoopEntry, LoopStatus } from '../loop-abi.ts';
+import { tracing } from '../../trace/hooks.ts';
+import { LoopStatus } from '../loop-abi.ts';
+import { nowNanos } from '../platform/index.ts';
 import { Outcome, RecordKind, RecordWord, type WorkRecord } from '../pool/records.ts';
 import { defineRecordKind, type PoolThread } from '../pool/thread.ts';
 import { CLAIM_BY_SCHEDULE, type Claimant, highOf, lowOf, NO_CLAIM } from './claims.ts';
-import { entryOf, type PortableCode } from './job.ts';
+import { CodeLease, type LoopCode } from './code.ts';
 import { Launch } from './launch.ts';
 import { type PollListener, polling } from './poll.ts';
-import { nowNanos, workNanos } from './timing.ts';
+import { workNanos } from './timing.ts';
 
 /** The body of a record that invites a thread to a seat. Its subject is the launch's buffer. */
-export const SeatRecordWord = { code: RecordWord.body, seat: RecordWord.body + 1 } as const;
+export const SeatRecordWord = { seat: RecordWord.body, code: RecordWord.body + 1 } as const;
 
 /** A claim should outweigh the cost of making it, yet leave nobody waiting long at the end. */
 const SHORTEST_CLAIM_NANOS = 4000;
@@ -24,8 +26,7 @@ export class Seat implements Claimant, PollListener {
   readonly index: number;
   claims = 0;
   readonly #thread: PoolThread;
-  readonly #entry: LoopEntry;
-  readonly #blockAddress: number;
+  readonly #runUnits: (start: number, end: number) => LoopStatus;
   readonly #claim: (seat: Claimant) => number;
   /** What the latest slice cost. */
   #nanosPerUnit: number;
@@ -35,12 +36,11 @@ export class Seat implements Claimant, PollListener {
   #next = 0;
   #end = 0;
 
-  constructor(thread: PoolThread, launch: Launch, index: number, entry: LoopEntry) {
+  constructor(thread: PoolThread, launch: Launch, index: number, code: LoopCode) {
     this.#thread = thread;
     this.launch = launch;
     this.index = index;
-    this.#entry = entry;
-    this.#blockAddress = launch.occupy(index);
+    this.#runUnits = launch.occupy(index, code);
     this.#claim = CLAIM_BY_SCHEDULE[launch.schedule];
     this.#nanosPerUnit = launch.nanosPerUnit;
   }
@@ -56,7 +56,9 @@ export class Seat implements Claimant, PollListener {
     const start = this.#next;
     const end = Math.min(this.#end, start + Math.ceil(LONGEST_SLICE_NANOS / this.#nanosPerUnit));
     polling.listener = this;
-    const status = this.#entry(this.#blockAddress, start, end);
+    tracing.tracer?.switchTo(launch.work);
+    const status = this.#runUnits(start, end);
+    tracing.tracer?.switchTo(undefined);
     polling.listener = undefined;
 
     const now = nowNanos();
@@ -103,11 +105,11 @@ export class Seat implements Claimant, PollListener {
 defineRecordKind(RecordKind.seat, (thread: PoolThread, record: WorkRecord): Outcome => {
   const { words, leases } = thread;
   const buffer = leases.find<SharedArrayBuffer>(words[record + RecordWord.subject]!)?.value;
-  const code = leases.find<PortableCode>(words[record + SeatRecordWord.code]!)?.value;
-  if (!buffer || !code) return Outcome.declined;
   let seat: Seat;
   try {
-    seat = new Seat(thread, Launch.over(buffer), words[record + SeatRecordWord.seat]!, entryOf(code));
+    const code = CodeLease.read(leases, words, record + SeatRecordWord.code);
+    if (!buffer || !code) return Outcome.declined;
+    seat = new Seat(thread, Launch.over(buffer), words[record + SeatRecordWord.seat]!, code);
   } catch {
     // The caller has the code loaded, and can finish without this thread.
     return Outcome.declined;

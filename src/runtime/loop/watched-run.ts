@@ -3,13 +3,15 @@
  * threads once that looks worth the cost. It also looks at the clock when a long inner loop polls, so that even the
  * first of two heavy units does not keep the second waiting.
  */
+import { tracing } from '../../trace/hooks.ts';
 import { LoopStatus } from '../loop-abi.ts';
+import { nowNanos } from '../platform/index.ts';
 import { hasPool } from '../pool/current.ts';
 import { Fork } from './fork.ts';
 import type { LoopFault, LoopJob } from './job.ts';
 import { seatsFor } from './launch.ts';
 import { type PollListener, polling } from './poll.ts';
-import { nowNanos, workNanos } from './timing.ts';
+import { workNanos } from './timing.ts';
 
 /** Less work than this is done sooner alone. */
 const WORTH_FORKING_NANOS = 16_000;
@@ -33,6 +35,15 @@ function isWorthForking(job: LoopJob, first: number, nanosPerUnit: number): bool
 export function runWatched(job: LoopJob): LoopFault | undefined {
   const { nanosPerUnit } = job.history;
   return isWorthForking(job, 0, nanosPerUnit) ? Fork.whole(job, 0, nanosPerUnit).join() : new WatchedRun(job).run();
+}
+
+/** Runs some units with the job's own block. */
+export function runOnCaller({ code, block }: LoopJob, start: number, end: number): LoopStatus {
+  const { tracer } = tracing;
+  tracer?.switchTo(tracer.span);
+  const status = code.kind === 'native' ? code.entry(block.address, start, end) : code.entry(block.f64, 0, start, end);
+  tracer?.switchTo(undefined);
+  return status;
 }
 
 class WatchedRun implements PollListener {
@@ -96,9 +107,8 @@ class WatchedRun implements PollListener {
   }
 
   #runSlice(): LoopStatus {
-    const { code, block } = this.#job;
     polling.listener = this;
-    const status = code.entry(block.address, this.#start, this.#end);
+    const status = runOnCaller(this.#job, this.#start, this.#end);
     polling.listener = undefined;
     return status;
   }

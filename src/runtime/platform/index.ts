@@ -5,12 +5,23 @@
 export { AsyncLocalStorage as AsyncVariable } from 'node:async_hooks';
 export { addressOf } from '../../native/address.ts';
 export { loadEntry } from '../../native/library.ts';
+export { clockOriginNanos } from '../../trace/node/clock.ts';
+export { connectCollector, startCollector } from '../../trace/node/itt.ts';
 export { availableCores } from './cores.ts';
 export { functionPointer } from './function-pointer.ts';
 export { type Channel, hasVanished, openBroadcast, startWorker, type WorkerHandle } from './threads.ts';
 
 export function environmentVariable(name: string): string | undefined {
   return process.env[name];
+}
+
+const { hrtime } = process;
+const [FIRST_SECOND] = hrtime();
+
+/** A clock for durations. It costs half of what `performance.now()` does. */
+export function nowNanos(): number {
+  const time = hrtime();
+  return (time[0] - FIRST_SECOND) * 1e9 + time[1];
 }
 
 /** Lets the event loop run once. */

@@ -5,6 +5,7 @@ import { INBOX, MAX_THREADS, PoolWord } from './layout.ts';
 import type { PoolOwner } from './owner.ts';
 import { freeRecordsOf, NO_RECORD, Outcome, QUEUED, type RecordKind, RecordWord, type WorkRecord } from './records.ts';
 import { wakeAll } from './sleep.ts';
+import { announceRecording } from './tracing.ts';
 
 /** Work that a worker does while the owner's event loop goes on. */
 export interface Errand {
@@ -41,6 +42,7 @@ export class Inbox {
 
   /** Queues errands. Those in flight together are spread over up to `poolThreads` workers. */
   submit(errands: readonly Errand[], poolThreads: number): void {
+    announceRecording(this.#owner);
     const idle = this.#inFlight() === 0;
     for (const errand of errands) this.#backlog.add(errand);
     const workers = Math.max(errands[0]!.threads, Math.min(poolThreads, this.#inFlight()));

@@ -30,6 +30,8 @@ export const PoolWord = {
   deaths: 2,
   /** Only slots below this take work from the inbox. */
   inboxReach: 3,
+  /** The lease on the trace that is being recorded, or 0. */
+  recording: 4,
   nextLease: LINE,
   /** A bit for each slot whose thread sleeps and would steal. */
   hungry: 2 * LINE,

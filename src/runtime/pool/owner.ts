@@ -7,6 +7,7 @@ import { ARENA_BYTES, Life, OWNER, PoolWord, SlotWord, slotBase } from './layout
 import { type LeaseMessage, Leases } from './leases.ts';
 import type { WorkRecord } from './records.ts';
 import { PoolThread } from './thread.ts';
+import { announceRecording } from './tracing.ts';
 
 /** What a worker starts from. */
 export interface WorkerData {
@@ -45,6 +46,7 @@ export class PoolOwner extends PoolThread {
 
   /** Starts workers and returns at once: nothing waits for a worker to be ready. */
   override recruit(threads: number): void {
+    announceRecording(this);
     if (threads > this.#staffed || this.words[PoolWord.deaths] !== this.#knownDeaths) this.#staff(threads);
   }
 

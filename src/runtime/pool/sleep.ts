@@ -3,7 +3,9 @@
  * its news and then looks for sleepers. Atomics are sequentially consistent, so one of them sees the other.
  * README.md has the argument, and model/sleep.pml checks it.
  */
+
 import { highBit } from '../../bits/index.ts';
+import { tracing } from '../../trace/hooks.ts';
 import { blockWhile } from '../platform/index.ts';
 import { PoolWord, SlotWord, slotBase } from './layout.ts';
 
@@ -22,9 +24,16 @@ export function sleep(
   const group = PoolWord.hungry + (slot >> 5);
   Atomics.store(words, asleep, 1);
   if (hungry) Atomics.or(words, group, 1 << slot);
-  const woken = hasNews() || blockWhile(words, asleep, 1, millis);
+  const woken = hasNews() || block(words, asleep, millis);
   if (hungry) Atomics.and(words, group, ~(1 << slot));
   Atomics.store(words, asleep, 0);
+  return woken;
+}
+
+function block(words: Int32Array, asleep: number, millis: number): boolean {
+  const span = tracing.tracer?.beginWait('sleep');
+  const woken = blockWhile(words, asleep, 1, millis);
+  tracing.tracer?.end(span);
   return woken;
 }
 

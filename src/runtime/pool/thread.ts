@@ -1,3 +1,5 @@
+import { tracing } from '../../trace/hooks.ts';
+import { availableCores } from '../platform/index.ts';
 import { type CancelScope, CancelScopes, NO_SCOPE } from './cancel-scopes.ts';
 import { buryVanished, lifeOf } from './deaths.ts';
 import { Deque } from './deque.ts';
@@ -16,6 +18,7 @@ import {
   type WorkRecord,
 } from './records.ts';
 import { sleep, wake, wakeThief } from './sleep.ts';
+import { followRecording } from './tracing.ts';
 
 /** Runs a record that another thread made. It must not throw. */
 export type RecordRunner = (thread: PoolThread, record: WorkRecord) => Outcome;
@@ -55,7 +58,11 @@ export class PoolThread {
   scope: CancelScope = NO_SCOPE;
   readonly #free: WorkRecord[];
   readonly #deques: Deque[] = [];
+  /** A thread with no core to itself would take its spinning time from one that has work. */
+  readonly #spinMillis: number;
   #lastVictim: number;
+  /** What `#findVictim` last saw on offer. */
+  #sighted: WorkRecord = NO_RECORD;
 
   /** `inherited` says that a dead worker had the slot before. */
   constructor(words: Int32Array, slot: number, leases: Leases, inherited: boolean) {
@@ -64,6 +71,7 @@ export class PoolThread {
     this.numbers = new Float64Array(words.buffer);
     this.deque = new Deque(words, slot);
     this.leases = leases;
+    this.#spinMillis = slot < availableCores() ? SPIN_MILLIS : 0;
     this.#lastVictim = slot;
     this.scopes = new CancelScopes(words, slot);
     this.exposure = new Exposure(words, slot);
@@ -131,8 +139,8 @@ export class PoolThread {
   /** Runs one record from another thread's deque. Returns false if it got none. */
   stealAndRun(): boolean {
     const victim = this.#findVictim();
-    const record = victim ? this.#loot(victim) : NO_RECORD;
-    if (!victim || record === NO_RECORD) return false;
+    if (!victim) return false;
+    const record = this.#sighted;
     this.exposure.shield();
     const stolen = victim.steal(record);
     if (stolen) {
@@ -147,6 +155,7 @@ export class PoolThread {
   run(record: WorkRecord): void {
     const { words, detached, scope } = this;
     const maker = slotOf(record);
+    followRecording(this);
     this.detached = words[record + RecordWord.detached]!;
     this.scope = words[record + RecordWord.scope]!;
     const outcome = runners[words[record + RecordWord.kind]!]?.(this, record) ?? Outcome.declined;
@@ -160,19 +169,21 @@ export class PoolThread {
 
   /** Spins, then sleeps, until `hasNews()`. Whoever makes that true must call `wake`, or `wakeThief` if `hungry`. */
   waitUntil(hasNews: () => boolean, hungry: boolean): void {
-    if (this.spinUntil(hasNews)) return;
-    do {
+    const work = tracing.tracer?.switchTo(undefined);
+    for (let hasWaited = this.spinUntil(hasNews); !hasWaited; hasWaited = hasNews()) {
       if (!sleep(this.words, this.slot, hungry, hasNews, LIVENESS_CHECK_MILLIS)) buryVanished(this.words);
-    } while (!hasNews());
+    }
+    tracing.tracer?.switchTo(work);
   }
 
   /** Returns false if there was no news for a short while. */
   spinUntil(hasNews: () => boolean): boolean {
+    if (tracing.tracer?.findsWorkAtOnce(hasNews)) return true;
     let deadline = 0;
     for (;;) {
       for (let look = 0; look < LOOKS_PER_CLOCK_READ; look++) if (hasNews()) return true;
       const now = performance.now();
-      if (deadline === 0) deadline = now + SPIN_MILLIS;
+      if (deadline === 0) deadline = now + this.#spinMillis;
       else if (now > deadline) return false;
     }
   }
@@ -184,8 +195,9 @@ export class PoolThread {
       if (slot === this.slot) continue;
       this.#deques[slot] ??= new Deque(this.words, slot);
       const deque = this.#deques[slot]!;
+      this.#sighted = this.#loot(deque);
       // Nobody waits for what a dead worker left behind.
-      if (this.#loot(deque) !== NO_RECORD && (slot === OWNER || lifeOf(this.words, slot) > 0)) {
+      if (this.#sighted !== NO_RECORD && (slot === OWNER || lifeOf(this.words, slot) > 0)) {
         this.#lastVictim = slot;
         return deque;
       }

@@ -5,7 +5,10 @@ import { sourceLines } from '../../diagnostics/code-frame.ts';
 import { KernelError } from '../../diagnostics/kernel-error.ts';
 import { type AnyFunction, formatLocation, type Site } from '../../diagnostics/location.ts';
 import { kernelDefinition } from '../../launch/definition.ts';
+import { tracing } from '../../trace/hooks.ts';
+import type { Relocator } from '../../trace/labels.ts';
 import type { Originals, Routine } from '../routine.ts';
+import { taskDefinition } from '../task-object.ts';
 import type { Blueprint } from './blueprint.ts';
 import { Capture, type CapturedVariable, type KernelCapturer, refusal } from './capture.ts';
 import { COPY_FILE_PREFIX } from './function-code.ts';
@@ -20,12 +23,14 @@ const UNCOPIED_KERNEL_OPTIONS = new Set(['captures', 'signal', 'onProgress']);
 
 const snapshots = new WeakMap<AnyFunction, Snapshot>();
 const kernelIds = new WeakMap<Snapshot, string>();
+const explained = new WeakMap<Snapshot, object>();
 const underway = new Set<AnyFunction>();
 
 /** A routine that sees what `fn` captures as it is now. */
 export function routineFor(fn: AnyFunction, site: Site): Routine {
   try {
     const snapshot = currentSnapshot(fn);
+    if (tracing.tracer) snapshot.explainCopies(tracing.tracer.labels.relocators);
     return { site, program: snapshot.program, node: 0, originals: snapshot };
   } catch (error) {
     if (!(error instanceof NoInspectorError)) throw error;
@@ -107,6 +112,24 @@ class Snapshot implements Originals {
     );
   }
 
+  /** Tells a trace how to get from a place in one of the copies to the user's own source. */
+  explainCopies(relocators: Map<string, Relocator>): void {
+    if (explained.get(this) === relocators) return;
+    explained.set(this, relocators);
+    for (const kernel of this.#kernels) kernel.explainCopies(relocators);
+    const { nodes } = this.blueprint;
+    const { originals } = this.#capture;
+    const tasks = new Map<number, Site>();
+    nodes.forEach((node, index) => {
+      if (node.kind === 'task') tasks.set(node.fn.node, taskDefinition(originals[index])!.site);
+    });
+    nodes.forEach((node, index) => {
+      const task = tasks.get(index);
+      if (node.kind === 'export' && task) relocators.set(node.url, relocatorFor(undefined, task));
+      if (node.kind === 'function') relocators.set(node.code.file, relocatorFor(originals[index] as AnyFunction, task));
+    });
+  }
+
   #originalOf(file: string): AnyFunction | undefined {
     const node = this.blueprint.nodes.findIndex((each) => each.kind === 'function' && each.code.file === file);
     const own = this.#capture.originals[node] as AnyFunction | undefined;
@@ -127,6 +150,15 @@ class Snapshot implements Originals {
       fn: snapshot.blueprint,
       options: copied,
     };
+  };
+}
+
+/** The copy of a task has its site at the very start of its function's script. */
+function relocatorFor(fn: AnyFunction | undefined, task: Site | undefined): Relocator {
+  return (place) => {
+    const { name, line, column } = place;
+    if (task && line === 1 && column === 1 && (fn || name === task.name)) return task;
+    return { name, location: () => (fn ? nodeReflector.locate(fn, offsetIn(fn, line, column)) : place) };
   };
 }
 
