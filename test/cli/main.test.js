@@ -20,7 +20,7 @@ function lanewise(args, env = {}) {
 }
 
 test('help lists the commands, and each has its own', () => {
-  expect(lanewise([]).stdout).toMatch(/^ {2}info .*\n {2}cache /m);
+  expect(lanewise([]).stdout).toMatch(/^ {2}info .*\n {2}explain .*^ {2}cache /ms);
   expect(lanewise(['cache', '--help']).stdout).toMatch(/^Usage: lanewise cache \[show \| clear\]/);
   expect(lanewise(['--version']).stdout).toMatch(/^\d+\.\d+\.\d+/);
 });
