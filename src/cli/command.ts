@@ -21,6 +21,8 @@ export interface Command {
   /** What follows the command's name in the usage line, such as `[show | clear]`. */
   readonly operands?: string;
   readonly maxOperands: number;
+  /** Whether all that follows the first operand is an operand too, however it looks. */
+  readonly optionsComeFirst?: boolean;
   readonly options: Readonly<Record<string, CommandOption>>;
   /** More lines for the command's own help. */
   readonly details?: string;

@@ -6,11 +6,13 @@ import { type Command, type CommandOption, type Invocation, UsageError } from '.
 import { explain } from './explain.ts';
 import { columns, type Row } from './format.ts';
 import { info } from './info.ts';
+import { trace } from './trace.ts';
 
 const COMMANDS = new Map<string, Command>([
   ['info', info],
   ['explain', explain],
   ['cache', cache],
+  ['trace', trace],
 ]);
 
 const HELP_OPTION: CommandOption = { type: 'boolean', short: 'h', description: 'Show this help' };
@@ -38,8 +40,11 @@ function commandNamed(name: string): Command {
 function parse(command: Command, args: string[]): Invocation {
   try {
     const options = { ...command.options, help: HELP_OPTION };
-    const { values, positionals } = parseArgs({ args, options, allowPositionals: command.maxOperands > 0 });
-    return { options: values, operands: positionals };
+    const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
+    const firstOperand = tokens.find(({ kind }) => command.optionsComeFirst && kind === 'positional');
+    const own = args.slice(0, firstOperand?.index);
+    const { values, positionals } = parseArgs({ args: own, options, allowPositionals: command.maxOperands > 0 });
+    return { options: values, operands: [...positionals, ...args.slice(own.length)] };
   } catch (error) {
     throw new UsageError((error as Error).message);
   }

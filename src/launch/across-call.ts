@@ -1,6 +1,8 @@
 /** A call that every rank makes on its own shard. across.ts explains how errors reach them all. */
+
 import type { HostFunction, Launch } from '../compiler/frontend/host-function.ts';
 import type { TypedArray } from '../compiler/typed-arrays.ts';
+import { traced } from '../trace/hooks.ts';
 import { KERNEL_RETURN, type Operation, type RankExchange } from './across.ts';
 import type { Policy } from './backend.ts';
 import { asElements, clearCells, mergeCells } from './cells.ts';
@@ -44,9 +46,11 @@ function launchAcrossRanks(chain: VariantChain, policy: Policy, exchange: RankEx
       if (exchange.rank > 0) for (const { elements, element, combine } of cells) clearCells(elements, element, combine);
       const fault = isEmpty ? undefined : frame.runner.run(frame, policy);
       if (fault) throw errorFor(fault, frame, args);
-      exchange.agree(undefined, step);
-      combineResults(frame, isEmpty, exchange);
-      for (const { elements, combine } of cells) exchange.combineCells(elements, combine as Operation);
+      traced('mpi', chain.loop, () => {
+        exchange.agree(undefined, step);
+        combineResults(frame, isEmpty, exchange);
+        for (const { elements, combine } of cells) exchange.combineCells(elements, combine as Operation);
+      });
       return frame.outputs();
     } catch (error) {
       for (const [k, before] of setAside.entries()) mergeCells(cells[k]!.elements, before, cells[k]!.combine);

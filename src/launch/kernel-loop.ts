@@ -23,6 +23,10 @@ export class KernelLoop implements Site {
     this.reflector = reflector;
   }
 
+  get functionName(): string {
+    return this.outline.fn.name;
+  }
+
   location(): SourceLocation {
     this.#location ??= this.reflector.locate(this.outline.fn, this.outline.loc.offset);
     return this.#location;

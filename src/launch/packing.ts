@@ -1,5 +1,7 @@
 /** Plain arrays of numbers, as typed arrays that compiled code can use. */
+
 import type { ArrayUse } from '../compiler/compile.ts';
+import { tracing } from '../trace/hooks.ts';
 import type { KernelLoop } from './kernel-loop.ts';
 
 /** A longer copy is not kept for the next launch. */
@@ -25,6 +27,16 @@ export class Packer {
   /** Undefined if an element does not fit the type that the loop was compiled for. */
   pack(plain: readonly unknown[]): Packed | undefined {
     if (plain === this.#frozen) return this.#packed;
+    const { tracer } = tracing;
+    const span = tracer?.begin('copy', this.#loop, { detail: 'a plain array', amount: 8 * plain.length });
+    try {
+      return this.#copy(plain);
+    } finally {
+      tracer?.end(span);
+    }
+  }
+
+  #copy(plain: readonly unknown[]): Packed | undefined {
     this.#frozen = undefined;
     const { length } = plain;
     const whole = this.#use.array.element === 'i32';

@@ -2,8 +2,8 @@ import type { Reflector } from '../closures/reflector.ts';
 import type { Tuning } from '../compiler/compilation.ts';
 import { type HostFactory, type HostFunction, hostFactory, type Launch } from '../compiler/frontend/host-function.ts';
 import { outlineLoops } from '../compiler/frontend/outline.ts';
-import { sourceLines } from '../diagnostics/code-frame.ts';
-import type { AnyFunction, SourceLocation } from '../diagnostics/location.ts';
+import { assignedName } from '../diagnostics/assigned-name.ts';
+import type { AnyFunction } from '../diagnostics/location.ts';
 import { environmentVariable } from '../runtime/platform/index.ts';
 import { compiling } from './errors.ts';
 import { compileWatcher } from './explain/watch.ts';
@@ -45,7 +45,7 @@ export class Program {
 
   get name(): string {
     const { name, fn } = this.source;
-    return name ?? (fn.name || (variableBefore(this.#reflector.locate(fn, 0)) ?? 'anonymous'));
+    return name ?? (fn.name || (assignedName(this.#reflector.locate(fn, 0)) ?? 'anonymous'));
   }
 
   /** Found at the first call, by when the function's captures have been initialised. */
@@ -83,11 +83,4 @@ export class Program {
       return factory(sites);
     });
   }
-}
-
-/** In `const blur = kernel((…) => …)` the function has no name, but its author thinks of it as `blur`. */
-function variableBefore({ text = '', line, column }: SourceLocation): string | undefined {
-  const lines = sourceLines(text);
-  const before = `${lines[line - 2] ?? ''}\n${lines[line - 1]?.slice(0, column - 1)}`.slice(-200);
-  return /([\p{ID_Continue}$]+)\s*[=:]\s*[\w$.]*kernel\(\s*$/u.exec(before)?.[1];
 }

@@ -1,5 +1,6 @@
 import { LIMITS } from '../compiler/limits.ts';
 import type { Fit } from '../compiler/symbolic/assumptions.ts';
+import { traced } from '../trace/hooks.ts';
 import type { Policy } from './backend.ts';
 import { Verdict } from './binder.ts';
 import { compiling } from './errors.ts';
@@ -46,7 +47,8 @@ export class VariantChain {
     const { loop } = this;
     // A variant can miss the very launch that it was made for, if a getter gives something else each time.
     for (const [fit] of FITS.filter(([, limit]) => nearMisses < limit)) {
-      const variant = compiling(loop.reflector, () => new Variant(loop, args, this.#recipe, fit));
+      const compile = (): Variant => compiling(loop.reflector, () => new Variant(loop, args, this.#recipe, fit));
+      const variant = traced('compile', loop, compile, { detail: this.#recipe.backend.target });
       const outcome = offer(variant, args);
       if (typeof outcome !== 'object') continue;
       this.#variants = [...this.#variants.slice(1 - LIMITS.variants), variant];

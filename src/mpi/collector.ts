@@ -24,8 +24,18 @@ export interface Collector {
   consume(reports: RankReport[]): void;
 }
 
+interface Registry {
+  place?: { rank: number; size: number };
+  collector?: Collector;
+}
+
+const REGISTRY = Symbol.for('lanewise.mpiRegistry');
+const globals = globalThis as { [REGISTRY]?: Registry };
+// The tool and the program may each have their own copy of the package.
+globals[REGISTRY] ??= {};
+
 /** Written by `world()` and `collectAtExit`, and read when the job ends. */
-export const registry: { place?: { rank: number; size: number }; collector?: Collector } = {};
+export const registry: Registry = globals[REGISTRY];
 
 /** This process's place in the world, or undefined if the program has not called `world()`. */
 export function currentRank(): { readonly rank: number; readonly size: number } | undefined {

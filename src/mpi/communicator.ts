@@ -1,4 +1,7 @@
+import { callerSite } from '../closures/call-site.ts';
+import type { AnyFunction } from '../diagnostics/location.ts';
 import { type Across, acrossRanks, type Operation, type RankExchange, type TypedArray } from '../launch/across.ts';
+import { traced, tracing } from '../trace/hooks.ts';
 import { requireInteger } from './arguments.ts';
 import { allgather, alltoall, broadcast, gather, scatter } from './distribution.ts';
 import { type Group, subgroupOf } from './group.ts';
@@ -8,6 +11,11 @@ import { Membership } from './membership.ts';
 import { createRankExchange } from './rank-exchange.ts';
 import { allreduce, reduce, scan } from './reductions.ts';
 import { Call } from './signature.ts';
+
+/** Shows a call in traces, at the line that called `method`. */
+function timed<Result>(method: AnyFunction, call: () => Result): Result {
+  return tracing.tracer ? traced('mpi', callerSite(method.name, method), call) : call();
+}
 
 /**
  * A group of ranks. Every method blocks, and all but `send`, `receive` and `sendReceive` are collective: each rank
@@ -56,12 +64,12 @@ export class Communicator implements Across {
 
   /** Returns when `data` may be changed again, which for a long array is when `destination` receives it. */
   send(data: TypedArray, destination: number, tag: number = 0): void {
-    this.#membership.mailbox.send(data, destination, tag);
+    timed(this.send, () => this.#membership.mailbox.send(data, destination, tag));
   }
 
   /** Waits for a message with `tag`, and writes it to the start of `into`, which must have its type and room for it. */
   receive(into: TypedArray, source: number | 'any', tag: number = 0): Receipt {
-    return this.#membership.mailbox.receive(into, source, tag);
+    return timed(this.receive, () => this.#membership.mailbox.receive(into, source, tag));
   }
 
   /** Sends and receives at once, so that ranks in a ring do not all wait in `send`. */
@@ -72,35 +80,35 @@ export class Communicator implements Across {
     source: number | 'any',
     tag: number = 0,
   ): Receipt {
-    return this.#membership.mailbox.sendReceive(data, destination, into, source, tag);
+    return timed(this.sendReceive, () => this.#membership.mailbox.sendReceive(data, destination, into, source, tag));
   }
 
   /** Returns when every rank has called it. */
   barrier(): void {
-    this.#membership.roll.match(Call.barrier, 0);
+    timed(this.barrier, () => this.#membership.roll.match(Call.barrier, 0));
   }
 
   /** Overwrites `data` with the root's, and returns it. */
   broadcast<Data extends TypedArray>(data: Data, root: number = 0): Data {
-    broadcast(this.#membership.roll, data, root);
+    timed(this.broadcast, () => broadcast(this.#membership.roll, data, root));
     return data;
   }
 
   /** Combines all ranks' `data`, element by element, into the root's. Returns it there, and `undefined` elsewhere. */
   reduce<Data extends TypedArray>(data: Data, operation: Operation = 'add', root: number = 0): Data | undefined {
-    reduce(this.#membership.roll, data, operation, root);
+    timed(this.reduce, () => reduce(this.#membership.roll, data, operation, root));
     return this.rank === root ? data : undefined;
   }
 
   /** Combines all ranks' `data`, element by element, in place on every rank, and returns it. */
   allreduce<Data extends TypedArray>(data: Data, operation: Operation = 'add'): Data {
-    allreduce(this.#membership.roll, data, operation);
+    timed(this.allreduce, () => allreduce(this.#membership.roll, data, operation));
     return data;
   }
 
   /** Combines the `data` of ranks 0 to this one, element by element, in place, and returns it. */
   scan<Data extends TypedArray>(data: Data, operation: Operation = 'add'): Data {
-    scan(this.#membership.roll, data, operation);
+    timed(this.scan, () => scan(this.#membership.roll, data, operation));
     return data;
   }
 
@@ -109,23 +117,23 @@ export class Communicator implements Across {
    * Other ranks ignore `whole` and return `undefined`.
    */
   gather<Data extends TypedArray>(part: Data, root: number = 0, whole?: Data): Data | undefined {
-    return gather(this.#membership.roll, part, root, whole)?.whole as Data | undefined;
+    return timed(this.gather, () => gather(this.#membership.roll, part, root, whole))?.whole as Data | undefined;
   }
 
   /** Joins the parts, whose lengths may differ, in rank order. Every rank returns them in `whole` or in a new array. */
   allgather<Data extends TypedArray>(part: Data, whole?: Data): Data {
-    return allgather(this.#membership.roll, part, whole).whole as Data;
+    return timed(this.allgather, () => allgather(this.#membership.roll, part, whole)).whole as Data;
   }
 
   /** Cuts the root's `whole` into the ranks' parts, whose lengths may differ, and returns this rank's. */
   scatter<Data extends TypedArray>(whole: Data | undefined, part: Data, root: number = 0): Data {
-    scatter(this.#membership.roll, whole, part, root);
+    timed(this.scatter, () => scatter(this.#membership.roll, whole, part, root));
     return part;
   }
 
   /** Cuts `data` into `size` blocks. Block j of rank i becomes block i of rank j's `into`, which is returned. */
   alltoall<Data extends TypedArray>(data: Data, into: Data = data): Data {
-    alltoall(this.#membership.roll, data, into);
+    timed(this.alltoall, () => alltoall(this.#membership.roll, data, into));
     return into;
   }
 }

@@ -1,6 +1,6 @@
 /** Divides a host's cores between its ranks. */
 import { readFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
+import { availableCores } from '../runtime/platform/index.ts';
 import { freeGroup, type Group, groupOf } from './group.ts';
 import { COMM_TYPE_SHARED, mpi, newHandle } from './library.ts';
 
@@ -26,5 +26,5 @@ export function agreeOnThreads(world: Group): number {
   const rivals = groupOf(newHandle((result) => mpi().Comm_split(host.handle, firstAllowedCpu(), 0, result)));
   freeGroup(rivals);
   freeGroup(host);
-  return shareOfCores(availableParallelism(), rivals.size, rivals.rank);
+  return shareOfCores(availableCores(), rivals.size, rivals.rank);
 }

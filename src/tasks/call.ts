@@ -5,7 +5,7 @@ import { Outcome, RecordWord, type WorkRecord } from '../runtime/pool/records.ts
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { currentSettings, type Settings } from '../runtime/settings.ts';
 import { TYPED_ARRAY_TYPES, type TypedArray, typeIndexOf, viewOf } from '../runtime/typed-arrays.ts';
-import { tracing } from '../trace/hooks.ts';
+import { traced, tracing } from '../trace/hooks.ts';
 import type { PackedError } from './errors.ts';
 import { Frame, running } from './frame.ts';
 import { runInFrame } from './joining.ts';
@@ -115,7 +115,8 @@ export class Call implements Holder {
   #copyBack(): void {
     try {
       for (const [original, mirror] of this.#mirrors ?? []) {
-        mirror.copyBack(() => `an argument of ${describe(this.routine, 'task')}`);
+        const copy = (): void => mirror.copyBack(() => `an argument of ${describe(this.routine, 'task')}`);
+        traced('copy', this.routine.site, copy, { detail: 'back', amount: original.byteLength });
         if (isSharedView(this.result) && isWhole(this.result, original, mirror)) this.result = original;
       }
       this.routine.originals?.copyBack();
@@ -149,7 +150,9 @@ export class Call implements Holder {
 
   #mirror(array: TypedArray): TypedArray {
     this.#mirrors ??= new Map();
-    const mirror = this.#mirrors.get(array) ?? new Mirror(bytesOf(array, this.routine));
+    const copy = (): Mirror => new Mirror(bytesOf(array, this.routine));
+    const mirror =
+      this.#mirrors.get(array) ?? traced('copy', this.routine.site, copy, { detail: 'in', amount: array.byteLength });
     this.#mirrors.set(array, mirror);
     return viewOf(TYPED_ARRAY_TYPES[typeIndexOf(array)]!, mirror.buffer, 0, array.length);
   }

@@ -17,6 +17,10 @@ export const EVENT_KINDS = [
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 
+export const DEFAULT_MAX_EVENTS = 500_000;
+/** Reading more would exhaust a heap of the default size. */
+export const MOST_EVENTS = 2_000_000;
+
 /** The construct behind an event. */
 export interface TraceSite {
   readonly name: string;

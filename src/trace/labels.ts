@@ -1,4 +1,5 @@
 /** Events name their sites and details by number. These are the numbers that one thread has given out. */
+import { assignedName } from '../diagnostics/assigned-name.ts';
 import type { Site, SourceLocation } from '../diagnostics/location.ts';
 import type { Recording } from './recording.ts';
 
@@ -63,12 +64,6 @@ export class Labels {
 export function placeOf(site: Site): Place {
   const location = site.location();
   const { file, line, column } = location;
-  const name = site.name || assignedName(location) || '(anonymous)';
+  const name = site.name || assignedName(location) || 'anonymous';
   return { name, function: site.functionName || name, file, line, column };
-}
-
-/** The `fib` of `const fib = task((n) => ...)`, whose function has no name of its own. */
-function assignedName({ text, line, column }: SourceLocation): string | undefined {
-  const before = text?.split('\n', line)[line - 1]?.slice(Math.max(column - 200, 0), column - 1);
-  return before?.match(/(?:const|let|var)\s+([\p{ID_Continue}$]+)[^;=]*=\s*(?:\w+\.)?(?:task\(?)?$/u)?.[1];
 }

@@ -2,12 +2,11 @@ import { exportedBy } from '../runtime/exported.ts';
 import { show } from '../runtime/show.ts';
 import { OUTERMOST, running } from '../tasks/frame.ts';
 import { Capture } from './capture.ts';
-import type { Trace } from './events.ts';
+import { DEFAULT_MAX_EVENTS, MOST_EVENTS, type Trace } from './events.ts';
 import { type ChromeTrace, toChromeTrace } from './report/chrome.ts';
 import { renderPage } from './report/page.ts';
 import { type ProfileRow, summarise } from './report/summary.ts';
 import { formatTable } from './report/table.ts';
-import { DEFAULT_MAX_EVENTS, MOST_EVENTS } from './session.ts';
 
 export interface ProfileOptions {
   /** How many events the timeline may hold, on all threads together. Each takes 64 bytes. */

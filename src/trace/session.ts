@@ -5,10 +5,6 @@ import { tracing } from './hooks.ts';
 import { Recording } from './recording.ts';
 import { Tracer } from './tracer.ts';
 
-export const DEFAULT_MAX_EVENTS = 500_000;
-/** The page of a longer trace would pass the longest string that V8 can make. */
-export const MOST_EVENTS = 4_000_000;
-
 let nextId = 1;
 
 export function openSession(maxEvents: number): Tracer {

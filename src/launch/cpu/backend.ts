@@ -24,7 +24,7 @@ export function cpuBackend({ target, facts, obstacle, space, print }: CpuTarget)
     generate(loop: CompiledLoop, symbol: string, site: Site): Executable {
       const gang = widen(loop.compilation);
       const layout = layOutBlock(gang);
-      return new CpuExecutable(loop, layout, print(gang, layout, symbol), space, site);
+      return new CpuExecutable(loop, layout, print(gang, layout, symbol), space, site, target);
     },
   };
 }

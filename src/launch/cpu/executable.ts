@@ -5,6 +5,7 @@ import type { BlockLayout } from '../../compiler/targets/block-layout.ts';
 import type { TypedArray } from '../../compiler/typed-arrays.ts';
 import type { Site } from '../../diagnostics/location.ts';
 import { type LoopCode, LoopHistory } from '../../runtime/loops.ts';
+import { traced, tracedAsync } from '../../trace/hooks.ts';
 import type { Executable, Policy, Runner } from '../backend.ts';
 import type { AddressSpace } from './address-space.ts';
 import { CpuRunner } from './runner.ts';
@@ -32,6 +33,7 @@ export class CpuExecutable implements Executable {
   readonly layout: BlockLayout;
   readonly space: AddressSpace;
   readonly site: Site;
+  readonly target: string;
   readonly arrays: readonly PlacedArray[];
   readonly ordered: boolean;
   readonly #printed: PrintedLoop;
@@ -43,13 +45,21 @@ export class CpuExecutable implements Executable {
   #code: LoopCode | undefined;
   #loading: Promise<LoopCode> | undefined;
 
-  constructor(loop: CompiledLoop, layout: BlockLayout, printed: PrintedLoop, space: AddressSpace, site: Site) {
+  constructor(
+    loop: CompiledLoop,
+    layout: BlockLayout,
+    printed: PrintedLoop,
+    space: AddressSpace,
+    site: Site,
+    target: string,
+  ) {
     const { lanes = 1, parts = 1 } = loop.rootWidening ?? {};
     this.terms = layout.terms;
     this.listings = printed.listings;
     this.layout = layout;
     this.space = space;
     this.site = site;
+    this.target = target;
     this.arrays = loop.arrays.flatMap((use, index) => {
       const slot = layout.arrays.get(use.array);
       return slot === undefined ? [] : [{ ...use, index, slot }];
@@ -87,14 +97,15 @@ export class CpuExecutable implements Executable {
   }
 
   code(): LoopCode {
-    this.#code ??= this.#printed.load();
+    this.#code ??= traced('compile', this.site, () => this.#printed.load(), { detail: this.target });
     return this.#code;
   }
 
   /** Calls in flight share one build. A build that fails is tried again by the next call. */
   async codeAsync(): Promise<LoopCode> {
     if (this.#code) return this.#code;
-    this.#loading ??= this.#printed.loadAsync().finally(() => {
+    const load = (): Promise<LoopCode> => this.#printed.loadAsync();
+    this.#loading ??= tracedAsync('compile', this.site, load, { detail: this.target }).finally(() => {
       this.#loading = undefined;
     });
     const code = await this.#loading;

@@ -47,7 +47,7 @@ export class CpuRunner implements Runner {
 
   #runWithCopies(job: LoopJob, launch: Launch): ReportedFault | undefined {
     const { space, arrays } = this.#executable;
-    const staging = new Staging(space, false);
+    const staging = new Staging(space, false, job.site);
     const cells = new PrivateCells(space, this.#cells, launch.arrays);
     try {
       staging.copyIn(arrays, launch.arrays, this.#block);
@@ -66,7 +66,7 @@ export class CpuRunner implements Runner {
   /** Here the first thread, too, has private cells, so that calls in flight lose none of each other's updates. */
   async runAsync(launch: Launch, policy: Policy, options: AsyncOptions): Promise<ReportedFault | undefined> {
     const { space, arrays } = this.#executable;
-    const staging = new Staging(space, true);
+    const staging = new Staging(space, true, this.#executable.site);
     const cells = new PrivateCells(space, this.#cells, launch.arrays);
     try {
       staging.copyIn(
@@ -102,7 +102,16 @@ export class CpuRunner implements Runner {
     settings.threads = alone ? 1 : threads;
     settings.schedule = schedule;
     settings.chunk = Math.ceil(grain / unit);
-    this.#job ??= { code, site: executable.site, history, units, block, settings, prepareThread: undefined };
+    this.#job ??= {
+      code,
+      site: executable.site,
+      target: executable.target,
+      history,
+      units,
+      block,
+      settings,
+      prepareThread: undefined,
+    };
     this.#job.history = history;
     this.#job.units = units;
     return this.#job;

@@ -1,5 +1,7 @@
 import type { TypedArray } from '../../compiler/typed-arrays.ts';
+import type { Site } from '../../diagnostics/location.ts';
 import type { LoopBlock } from '../../runtime/loops.ts';
+import { traced } from '../../trace/hooks.ts';
 import { equalBytes } from '../platform.ts';
 import type { AddressSpace, Allocation } from './address-space.ts';
 import type { PlacedArray } from './executable.ts';
@@ -39,10 +41,12 @@ export function lostBuffer(name: string): TypeError {
 export class Staging {
   readonly #space: AddressSpace;
   readonly #asynchronous: boolean;
+  readonly #site: Site;
   readonly #allocations: Allocation[] = [];
   readonly #written: WrittenCopy[] = [];
 
-  constructor(space: AddressSpace, asynchronous: boolean) {
+  constructor(space: AddressSpace, asynchronous: boolean, site: Site) {
+    this.#site = site;
     this.#space = space;
     this.#asynchronous = asynchronous;
   }
@@ -63,7 +67,9 @@ export class Staging {
       const member = { use, address, bytes: new Uint8Array(buffer, byteOffset, byteLength) };
       byBuffer.set(buffer, [...(byBuffer.get(buffer) ?? []), member]);
     }
-    for (const members of byBuffer?.values() ?? []) for (const span of spansOf(members)) this.#copySpan(span, block);
+    for (const span of byBuffer ? [...byBuffer.values()].flatMap(spansOf) : []) {
+      traced('copy', this.#site, () => this.#copySpan(span, block), { detail: 'in', amount: span.end - span.start });
+    }
   }
 
   #copySpan({ start, end, members }: Span, block: LoopBlock): void {
@@ -87,8 +93,8 @@ export class Staging {
     for (const { original, length, allocation, offset, before } of this.#written) {
       if (original.length < length || length === 0) continue;
       const copy = allocation.bytes.subarray(offset, offset + length);
-      if (before) carryChanges(before, copy, original);
-      else original.set(copy);
+      const carry = (): void => (before ? carryChanges(before, copy, original) : original.set(copy));
+      traced('copy', this.#site, carry, { detail: 'back', amount: length });
     }
     if (lost) throw lostBuffer(lost.name);
   }

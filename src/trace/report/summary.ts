@@ -10,7 +10,9 @@ export interface ProfileRow extends TraceSite {
   readonly time: number;
   /** The targets that it ran on, or `task`, `team` or `mpi`. */
   readonly target: string;
-  /** The share of the threads' time that went into work, from 0 to 1. Absent where no CPU thread works. */
+  /** How many threads it could use, averaged over its time. Absent where no CPU thread works, as are the next two. */
+  readonly threads: number | undefined;
+  /** The share of the threads' time that went into work, from 0 to 1. */
   readonly efficiency: number | undefined;
   /** The busiest thread's work over the mean. 1 is even. */
   readonly imbalance: number | undefined;
@@ -73,6 +75,9 @@ function rowOf(site: TraceSite, totals: Totals, occupancy: Occupancy, droppedWor
     calls,
     time: micros / 1e3,
     target,
+    threads:
+      (launch.count > 0 ? ratio(launch.weighted, launch.duration) : ratio(occupancy.capacity, occupancy.time)) ||
+      undefined,
     efficiency: efficiency === undefined ? undefined : Math.min(efficiency, 1),
     imbalance: ratio(occupancy.levelled, occupancy.busy),
     steals: steal.count,

@@ -22,6 +22,7 @@ export const COLUMNS: readonly Column[] = [
   figure('Calls', ({ calls }) => formatCount(calls)),
   figure('Time', ({ time }) => timeIfAny(time)),
   words('Target', ({ target }) => target || NONE),
+  figure('Threads', ({ threads }) => (threads === undefined ? NONE : String(Number(threads.toFixed(1))))),
   figure('Efficiency', ({ efficiency }) => (efficiency === undefined ? NONE : formatShare(efficiency))),
   figure('Imbalance', ({ imbalance }) => (imbalance === undefined ? NONE : `${imbalance.toFixed(2)}x`)),
   figure('Steals', ({ steals }) => formatCount(steals)),

@@ -1,0 +1,89 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { DEFAULT_MAX_EVENTS, MOST_EVENTS } from '../trace/events.ts';
+import { checkWritable, formatOf, REQUEST_VARIABLE, type TraceRequest } from '../trace/node/output.ts';
+import { type Command, type Invocation, UsageError } from './command.ts';
+
+const DEFAULT_OUT = 'lanewise-trace.json';
+const PRELOAD = new URL('../trace/node/preload.js', import.meta.url).href;
+const TYPESCRIPT_FILE = /\.(?:[cm]?ts|tsx)$/;
+
+export const trace: Command = {
+  summary: "Run a program, and show where its threads' time goes",
+  operands: 'SCRIPT [ARGUMENTS]',
+  maxOperands: Infinity,
+  optionsComeFirst: true,
+  options: {
+    out: {
+      type: 'string',
+      short: 'o',
+      placeholder: 'FILE',
+      description: `The timeline: .json for Perfetto, or .html for a page (default ${DEFAULT_OUT})`,
+    },
+    'max-events': {
+      type: 'string',
+      placeholder: 'N',
+      description: `How many events the timeline may hold (default ${DEFAULT_MAX_EVENTS})`,
+    },
+  },
+  details: [
+    'A table of source lines goes to standard error. All that follows SCRIPT goes to the script.',
+    "Under mpirun, rank 0 writes one timeline for all ranks. TypeScript runs with the project's tsx.",
+  ].join('\n'),
+  run,
+};
+
+async function run({ options, operands: [script, ...args] }: Invocation): Promise<void> {
+  if (script === undefined) throw new UsageError('Name the script to run.');
+  const request: TraceRequest = {
+    out: outputPath(String(options.out ?? DEFAULT_OUT)),
+    maxEvents: eventLimit(String(options['max-events'] ?? DEFAULT_MAX_EVENTS)),
+  };
+  const path = resolve(script);
+  if (!statSync(path, { throwIfNoEntry: false })) throw new Error(`There is no file '${script}'.`);
+  checkWritable(request.out);
+  const imports = [PRELOAD, ...loadersFor(path)].flatMap((url) => ['--import', url]);
+  await runNode([...imports, path, ...args], { ...process.env, [REQUEST_VARIABLE]: JSON.stringify(request) });
+}
+
+function outputPath(name: string): string {
+  if (formatOf(name)) return resolve(name);
+  throw new UsageError(`--out must name a .json or an .html file, but is '${name}'.`);
+}
+
+function eventLimit(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= MOST_EVENTS) return Number(text);
+  throw new UsageError(`--max-events must be an integer from 0 to ${MOST_EVENTS}, but is '${text}'.`);
+}
+
+function loadersFor(script: string): string[] {
+  if (!TYPESCRIPT_FILE.test(script)) return [];
+  try {
+    return [pathToFileURL(createRequire(script).resolve('tsx')).href];
+  } catch {
+    if ((process.features as { typescript?: unknown }).typescript) return [];
+    throw new Error(`Node ${process.versions.node} does not run TypeScript itself. Run: npm install --save-dev tsx`);
+  }
+}
+
+/** Ends this process as the child ends. */
+async function runNode(args: readonly string[], env: NodeJS.ProcessEnv): Promise<void> {
+  const child = spawn(process.execPath, args, { env, stdio: 'inherit' });
+  let signals = 0;
+  // The child hears of a signal only when its event loop turns, which may be never.
+  const passOn = (signal: NodeJS.Signals): void => {
+    if (signals++ > 0) child.kill('SIGKILL');
+    // A terminal has sent Ctrl-C to the child as well.
+    else if (signal === 'SIGINT' && process.stdin.isTTY) console.error('\nStopping. Ctrl-C again discards the trace.');
+    else child.kill(signal);
+  };
+  process.on('SIGINT', passOn).on('SIGTERM', passOn);
+  const [code, signal] = await once(child, 'exit');
+  process.off('SIGINT', passOn).off('SIGTERM', passOn);
+  process.exitCode = code ?? 1;
+  if (signal) process.kill(process.pid, signal);
+}
