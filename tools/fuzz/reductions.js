@@ -35,6 +35,7 @@ function logical(g, scope, name, operator) {
   const test = condition(g, scope);
   return g.pick([
     `${name} = ${test} ${operator} ${name};`,
+    `${name} ${operator}= ${condition(g, scope, 0)};`,
     `{ const holds = ${test}; ${name} ${operator}= holds; }`,
     `if (${test}) ${name} = ${operator === '||'};`,
   ]);

@@ -1,5 +1,14 @@
-import { type Use, usesIn } from '../ir/edit.ts';
-import { type Block, type Combine, constantOf, type Loc, type Phi, type Reduction, type Value } from '../ir/ir.ts';
+import { instrsIn, type Use, usesIn } from '../ir/edit.ts';
+import {
+  type Block,
+  type Check,
+  type Combine,
+  constantOf,
+  type Loc,
+  type Phi,
+  type Reduction,
+  type Value,
+} from '../ir/ir.ts';
 import { asCounted, type Cfg, initialValue, type Loop, nextValue } from './cfg.ts';
 import { SAFE_INTEGERS, UINT32 } from './intervals.ts';
 import type { Ranges } from './ranges.ts';
@@ -10,6 +19,8 @@ export interface Carried {
   readonly reduction: Reduction;
   /** The phis and operations that hold its running value. */
   readonly chain: ReadonlySet<Value>;
+  /** A bounds check that the running value may skip, as in `ok && a[k] > 0`. Only the true value tells if it counts. */
+  readonly skips?: Check | undefined;
 }
 
 /** A variable whose running value is read, so that each iteration needs the one before. */
@@ -160,16 +171,20 @@ class CarriedVariables {
     return { blocks, meeting: undefined };
   }
 
-  /** The phis whose value `branch` chooses. Nothing if it also decides about an effect. */
+  /** The phis whose value `branch` chooses. Nothing if it also decides about a store or a `throw`. */
   #chosenBy(branch: Block): Phi[] | undefined {
     const { blocks, meeting } = this.#gated(branch);
     const harmless = [...blocks].every(
-      ({ instrs, end }) => end.op !== 'fail' && instrs.every(({ type }) => type !== 'void'),
+      ({ instrs, end }) => end.op !== 'fail' && instrs.every(({ op, type }) => type !== 'void' || op === 'check'),
     );
     if (!meeting || !harmless) return undefined;
     const differs = ({ args, block }: Phi): boolean =>
       new Set(args.filter((_, k) => block.preds[k] === branch || blocks.has(block.preds[k]!))).size > 1;
     return [...blocks, meeting].flatMap(({ phis }) => phis.filter(differs));
+  }
+
+  #checkUnder(gates: readonly Use[]): Check | undefined {
+    return instrsIn(gates.flatMap(({ block }) => [...this.#gated(block).blocks])).find((instr) => instr.op === 'check');
   }
 
   /** `all = all && test` or `any ||= test`: once it has the deciding value, it keeps it. */
@@ -184,7 +199,9 @@ class CarriedVariables {
       chain = this.#reach([...chain, ...(chosen as Phi[][]).flat()], () => true);
     }
     const combine = (['and', 'or'] as const).find((each) => this.#keeps(phi, chain, each === 'or'));
-    return combine && { phi, chain, reduction: { kind: 'fold', combine } };
+    return (
+      combine && { phi, chain, reduction: { kind: 'fold', combine }, skips: this.#checkUnder(this.#reads(phi, chain)) }
+    );
   }
 
   /** Whether an iteration that starts with `phi` as `truth` ends with it so. */
@@ -262,7 +279,12 @@ class CarriedVariables {
       () => true,
     );
     const members: Carried[] = [
-      { phi, chain, reduction: { kind: 'best', group, least: place === 1, strict: first.op === 'lt' } },
+      {
+        phi,
+        chain,
+        reduction: { kind: 'best', group, least: place === 1, strict: first.op === 'lt' },
+        skips: this.#checkUnder(gates),
+      },
     ];
     for (const other of this.#phis.filter((each) => each !== phi && decided.has(nextValue(each, this.#loop)))) {
       const payload = this.#asLast(other);

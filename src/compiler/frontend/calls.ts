@@ -32,7 +32,7 @@ function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site:
   const { path } = callee;
   const fn = path.sample as AnyFunction;
   const builtIn = BUILT_INS.get(fn);
-  const isArithmetic = Math[fn.name as 'abs'] === fn && args.length > 0 && args.every(({ kind }) => kind === 'number');
+  const isArithmetic = builtIn && args.length > 0 && args.every(({ kind }) => kind === 'number');
   if (t.throwing && site && !isArithmetic && args.every(({ kind }) => kind !== 'closure'))
     return deferredCall(callee, receiver, args);
   const result = builtIn?.(t, args, receiver, site!);

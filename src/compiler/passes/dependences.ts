@@ -134,8 +134,8 @@ function couldTakeLanes(c: Compilation, cfg: Cfg, loop: Loop, ranges: Ranges): b
   return Array.isArray(carried) && carried.every((variable) => mayRegroup(c, variable, ranges));
 }
 
-function mayRegroup(c: Compilation, { phi, reduction }: Carried, ranges: Ranges): boolean {
-  if (reduction.kind !== 'fold' || !reduction.rounds) return true;
+function mayRegroup(c: Compilation, { phi, reduction, skips }: Carried, ranges: Ranges): boolean {
+  if (reduction.kind !== 'fold' || !reduction.rounds) return !skips;
   const range = ranges.at(phi);
   if (!range.whole) return c.env.precision !== 'exact';
   // A product that starts from 0 is small, though its parts are not.

@@ -8,6 +8,7 @@ import { atStart, replaceUses, setIncoming, splitEdge } from '../ir/edit.ts';
 import type { Phi, Reduction, Value } from '../ir/ir.ts';
 import { identityOf } from '../ir/ops.ts';
 import { Refusal } from '../refusal.ts';
+import type { Term } from '../symbolic/terms.ts';
 
 type Fold = Extract<Reduction, { kind: 'fold' }>;
 
@@ -52,10 +53,18 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
     reduction.kind === 'fold' &&
     !!reduction.wrap &&
     !ranges.fits(ranges.at(initialValue(phi, loop), loop.preheader), reduction.wrap === 'signed' ? INT32 : UINT32);
-  if (!isRoot && carried.some(unconverted)) {
-    mark.kind = 'ordered';
-    return;
+  const skipper = carried.find(({ skips }) => skips);
+  if (skipper) {
+    c.remarks.push({
+      kind: 'in-order',
+      loc: skipper.skips!.loc,
+      message: `'${skipper.phi.name}' decides whether this element is read, and it may be out of bounds, so the loop runs in order`,
+      advice: 'Read the element into a constant before the test.',
+    });
   }
+  const inOrder = skipper || (!isRoot && carried.some(unconverted));
+  if (inOrder) mark.kind = 'ordered';
+  if (inOrder && !isRoot) return;
   if (isRoot && carried.length > 0) mark.maxTrips = c.translation.blockSize;
 
   const b = new Builder(fn, loop.preheader, mark.loc);
@@ -76,7 +85,8 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
       c.results = c.results.map(
         (result): Result => (result.start === phi ? { start, reduction: phi.reduction } : result),
       );
-      setIncoming(phi, loop.preheader, b.like(phi, neutralValue(phi, start, ranges)));
+      const first = variable.skips ? handedOn(c, loop, phi, start) : b.like(phi, neutralValue(phi, start, ranges));
+      setIncoming(phi, loop.preheader, first);
     } else if (
       reduction.kind === 'fold' &&
       phi.type === 'f64' &&
@@ -97,6 +107,26 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
       replaceUses(outside, new Map([[placeholder, atStart(b, exit, () => combined(b, reduction, start, phi))]]));
     }
   }
+}
+
+/**
+ * The value with which the block before this one ended, in an outlined loop that runs in order. It travels as two
+ * integers, which no precision rounds.
+ */
+function handedOn({ fn, env, translation }: Compilation, loop: Loop, phi: Phi, start: Value): Value {
+  const { init, exit } = asCounted(loop)!;
+  const { path } = translation.count as Term & { op: 'input' };
+  const scratch = env.inputs.derived(path, `hands on ${phi.id}`, phi.name ?? 'a variable', () => new Int32Array(2));
+  const words = env.inputs.typedArray(scratch, Int32Array);
+  const isFlag = phi.type === 'bool';
+
+  const after = new Builder(fn, exit, phi.loc);
+  const number = isFlag ? after.op('select', phi, after.f64(1), after.f64(0)) : phi;
+  after.store(words, after.f64(0), after.op('highword', number));
+  after.store(words, after.f64(1), after.op('lowword', number));
+  const b = new Builder(fn, loop.preheader, phi.loc);
+  const handed = b.op('fromwords', b.load(words, b.f64(0)), b.load(words, b.f64(1)));
+  return b.op('select', b.op('eq', init, b.f64(0)), start, isFlag ? b.op('ne', handed, b.f64(0)) : handed);
 }
 
 function neutralValue({ reduction, type }: Phi, start: Value, ranges: Ranges): number {

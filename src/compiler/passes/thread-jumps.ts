@@ -5,12 +5,13 @@ import { Builder } from '../ir/builder.ts';
 import { incoming, removePred } from '../ir/edit.ts';
 import { type Block, constantOf, type IrFunction, type Value } from '../ir/ir.ts';
 import { mergeDefinitions } from '../ir/ssa-repair.ts';
+import { simplify } from './simplify.ts';
+import { simplifyCfg } from './simplify-cfg.ts';
 
 const MAX_COPIED_INSTRUCTIONS = 24;
 const MAX_THREADINGS = 32;
 
-/** Whether lanes may part on their way to a block. */
-type Divergence = (block: Block) => boolean;
+type Context = Pick<Compilation, 'fn' | 'facts' | 'tuning' | 'widenings'>;
 
 /**
  * Where a predecessor already decides a block's branch, gives it a copy of the block that goes straight on.
@@ -19,41 +20,44 @@ type Divergence = (block: Block) => boolean;
  *
  * That saves a test, unless lanes disagree about `c`: then both copies of B run. So this pass comes late, takes a fresh
  * look at uniformity before each step, and under a divergent branch threads only through a block with nothing to copy.
- * Each step removes an edge into a merge, and the steps are counted.
+ * Each step removes an edge into a merge or settles a branch, and the steps are counted.
  */
-export function threadJumps(c: Pick<Compilation, 'fn' | 'facts' | 'tuning' | 'widenings'>): void {
-  const mode = c.tuning.threading ?? 'divergence-aware';
-  for (let step = 0; mode !== 'never' && step < MAX_THREADINGS; step++) {
-    const cfg = new Cfg(c.fn);
-    let diverges: Divergence | undefined;
-    const threaded = c.fn.blocks.some((block) => {
-      if (
-        block.end.op !== 'branch' ||
-        block.preds.length < 2 ||
-        cfg.loopHeadedBy(block) ||
-        block.instrs.length > MAX_COPIED_INSTRUCTIONS
-      )
-        return false;
-      const pred = block.preds.find((each) => decidedTarget(cfg, block, each));
-      if (!pred || block.instrs.some(({ op }) => op === 'fill')) return false;
-      if (block.instrs.length > 0 && mode === 'divergence-aware' && c.facts.branchesDiverge) {
-        diverges ??= findDivergence(c, cfg);
-        if (diverges(block)) return false;
-      }
-      thread(c.fn, pred, block, decidedTarget(cfg, block, pred)!);
+export function threadJumps(c: Context): void {
+  if (c.tuning.threading === 'never') return;
+  let steps = 0;
+  while (steps < MAX_THREADINGS && threadOne(c)) steps++;
+  if (steps === 0) return;
+  simplify(c.fn);
+  simplifyCfg(c.fn);
+}
+
+function threadOne(c: Context): boolean {
+  const cfg = new Cfg(c.fn);
+  const wary = c.tuning.threading !== 'always' && c.facts.branchesDiverge;
+  let all: Uniformity[] | undefined;
+  for (const block of c.fn.blocks) {
+    const { preds, instrs, end } = block;
+    if (end.op !== 'branch' || end.args[0]!.op === 'const' || cfg.loopHeadedBy(block)) continue;
+    const pred = preds.find((each) => decidedTarget(cfg, block, each));
+    if (!pred) continue;
+    const target = decidedTarget(cfg, block, pred)!;
+    if (preds.length === 1) {
+      end.args = [c.fn.constant('bool', +(target === end.targets[0]))];
       return true;
-    });
-    if (!threaded) return;
+    }
+    if (instrs.length > MAX_COPIED_INSTRUCTIONS || instrs.some(({ op }) => op === 'fill')) continue;
+    if (wary && instrs.length > 0) {
+      all ??= uniformities(c, cfg);
+      if (all.some((shapes) => shapes.isJoin(block))) continue;
+    }
+    thread(c.fn, pred, block, target);
+    return true;
   }
+  return false;
 }
 
 export function uniformities(c: Pick<Compilation, 'widenings'>, cfg: Cfg): Uniformity[] {
   return cfg.loops.filter(({ header }) => c.widenings.has(header)).map((loop) => new Uniformity(cfg, loop));
-}
-
-function findDivergence(c: Pick<Compilation, 'widenings'>, cfg: Cfg): Divergence {
-  const all = uniformities(c, cfg);
-  return (block) => all.some((shapes) => shapes.isJoin(block));
 }
 
 /** Where `block` must go when it is entered from `pred`. */
