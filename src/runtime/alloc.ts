@@ -1,3 +1,4 @@
+import { placeInArena } from '../wasm/heap.ts';
 import { exportedBy } from './exported.ts';
 import { addressOf } from './platform/index.ts';
 import { weighDown } from './shared-memory.ts';
@@ -7,8 +8,8 @@ import { TYPED_ARRAY_TYPES, type TypedArrayType, viewOf } from './typed-arrays.t
 const ALIGNMENT = 64;
 
 /**
- * A typed array of zeros in shared memory, aligned to 64 bytes. Tasks, teams and asynchronous calls use it in place,
- * where they would copy an ordinary array. Its `byteOffset` may not be 0.
+ * A typed array of zeros in shared memory, aligned to 64 bytes. Tasks, teams, asynchronous calls and Wasm use it in
+ * place, where they would copy an ordinary array. Its `buffer` may hold other arrays too, so mind its `byteOffset`.
  */
 export function alloc<Type extends TypedArrayType>(Type: Type, length: number): Type['prototype'] {
   if (!TYPED_ARRAY_TYPES.includes(Type)) {
@@ -20,9 +21,10 @@ export function alloc<Type extends TypedArrayType>(Type: Type, length: number): 
   }
   const bytes = length * Type.BYTES_PER_ELEMENT;
   try {
-    const buffer = new SharedArrayBuffer(bytes + ALIGNMENT);
-    weighDown(buffer, bytes);
-    return viewOf(Type, buffer, paddingBefore(buffer), length);
+    const { buffer, byteOffset } = placeInArena(bytes) ?? placeAlone(bytes);
+    const array = viewOf(Type, buffer, byteOffset, length);
+    weighDown(array, bytes);
+    return array;
   } catch (cause) {
     throw new RangeError(`alloc cannot get ${bytes} bytes for a ${Type.name} of length ${length}.`, { cause });
   }
@@ -31,6 +33,11 @@ export function alloc<Type extends TypedArrayType>(Type: Type, length: number): 
 /** Whether all threads can use a view in place, as they can one from `alloc` and its subarrays. */
 export function isAllocated(view: ArrayBufferView): boolean {
   return view.buffer instanceof SharedArrayBuffer;
+}
+
+function placeAlone(bytes: number): { buffer: SharedArrayBuffer; byteOffset: number } {
+  const buffer = new SharedArrayBuffer(bytes + ALIGNMENT);
+  return { buffer, byteOffset: paddingBefore(buffer) };
 }
 
 function paddingBefore(buffer: SharedArrayBuffer): number {

@@ -12,6 +12,12 @@ export interface PollListener {
 
 export const polling: { listener: PollListener | undefined; count: number } = { listener: undefined, count: 0 };
 
+/** Whether the loop that is running on this thread should go on. */
+export function answerPoll(): boolean {
+  polling.count = (polling.count + 1) | 0;
+  return polling.listener?.onPoll() !== false;
+}
+
 let header: Int32Array | undefined;
 
 /** Points a block's header at this thread's poll. */
@@ -23,8 +29,7 @@ export function writeBlockHeader(words: Int32Array, first: number): void {
 function makeHeader(): Int32Array {
   const alive = new Int32Array(new ArrayBuffer(4));
   const poll = functionPointer(() => {
-    polling.count = (polling.count + 1) | 0;
-    alive[0] = polling.listener?.onPoll() === false ? 0 : 1;
+    alive[0] = answerPoll() ? 1 : 0;
   });
   return new Int32Array(BigUint64Array.of(poll, BigInt(addressOf(alive))).buffer);
 }

@@ -1,4 +1,5 @@
 /** A function with all that it captures, as plain data from which any thread can build a copy. */
+import type { WasmMemory } from '../../wasm/engine.ts';
 
 /** A primitive stands for itself, and an object for the value of a node. */
 export type Slot = string | number | bigint | boolean | null | undefined | Reference;
@@ -43,7 +44,7 @@ export type Node =
   | { readonly kind: 'array' | 'set'; readonly items: readonly Slot[] }
   | { readonly kind: 'map'; readonly entries: readonly (readonly [Slot, Slot])[] }
   /** Something that a message can carry as it is. */
-  | { readonly kind: 'clone'; readonly value: object }
+  | { readonly kind: 'clone'; readonly value: object; readonly memory?: WasmMemory | undefined }
   | { readonly kind: 'new'; readonly class: Slot; readonly args: readonly Slot[]; readonly prototype?: Slot }
   | { readonly kind: 'bound'; readonly target: Slot; readonly receiver: Slot; readonly args: readonly Slot[] }
   | { readonly kind: 'symbol'; readonly description: string | undefined; readonly isRegistered: boolean }

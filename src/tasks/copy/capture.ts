@@ -1,4 +1,5 @@
 /** Walks from a function through all that it captures, and writes a blueprint. */
+
 import { parseFunction } from '../../closures/function-source.ts';
 import { nodeReflector } from '../../closures/node.ts';
 import type { Binding } from '../../closures/reflector.ts';
@@ -8,6 +9,7 @@ import { kernelDefinition } from '../../launch/definition.ts';
 import { exportCalled, exportNameOf } from '../../runtime/exported.ts';
 import { show } from '../../runtime/show.ts';
 import { TYPED_ARRAY_TYPES, type TypedArray, typeIndexOf } from '../../runtime/typed-arrays.ts';
+import { Arena } from '../../wasm/arena.ts';
 import { objectKinds } from '../host.ts';
 import { Mirror } from '../mirror.ts';
 import { taskDefinition } from '../task-object.ts';
@@ -236,7 +238,8 @@ export class Capture {
 
   #describeMemory(buffer: ArrayBufferLike, trail: Trail): Node {
     this.#bytes += buffer.byteLength;
-    if (objectKinds.isSharedArrayBuffer(buffer)) return { kind: 'clone', value: buffer };
+    if (objectKinds.isSharedArrayBuffer(buffer))
+      return { kind: 'clone', value: buffer, memory: Arena.behind(buffer)?.memory };
     return { kind: 'clone', value: this.#mirrorIfOrdinary(buffer, trail)!.mirror.buffer };
   }
 

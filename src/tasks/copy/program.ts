@@ -3,6 +3,7 @@ import { declaredExport } from '../../runtime/exported.ts';
 import type { Lease } from '../../runtime/pool/leases.ts';
 import type { PoolThread } from '../../runtime/pool/thread.ts';
 import { show } from '../../runtime/show.ts';
+import { Arena } from '../../wasm/arena.ts';
 import type { ErrorOrigin } from '../errors.ts';
 import { builtinModule, loadModule, requireFrom } from '../host.ts';
 import { makeTask } from '../task-object.ts';
@@ -104,6 +105,7 @@ export class Program implements ErrorOrigin {
           forbidChanges(map, ['set', 'delete', 'clear']);
         });
       case 'clone':
+        if (node.memory) Arena.adopt(node.memory, node.value as SharedArrayBuffer);
         return node.value;
       case 'new': {
         const object = Reflect.construct(value(node.class) as AnyFunction, node.args.map(value));

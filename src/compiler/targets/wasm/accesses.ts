@@ -1,0 +1,80 @@
+/** Loads and stores, and the addresses that they use. */
+import { RESERVED_BYTES } from '../../../wasm/abi.ts';
+import { isVector, type Kind, type Memory, type Operand, type Place } from '../../gang/code.ts';
+import { ELEMENT_BYTES, type Element } from '../../ir/ir.ts';
+import { access, apply, type Code, i32 } from './binary.ts';
+import type { Locals } from './locals.ts';
+import type { Mnemonic } from './opcodes.ts';
+import { truncate } from './scalars.ts';
+
+// biome-ignore format: one type a line
+const SCALAR_ACCESSES: Record<Element, readonly [load: Mnemonic, store: Mnemonic]> = {
+  i8: ['i32.load8_s', 'i32.store8'],
+  u8: ['i32.load8_u', 'i32.store8'],
+  i16: ['i32.load16_s', 'i32.store16'],
+  u16: ['i32.load16_u', 'i32.store16'],
+  i32: ['i32.load', 'i32.store'],
+  u32: ['i32.load', 'i32.store'],
+  f32: ['f32.load', 'f32.store'],
+  f64: ['f64.load', 'f64.store'],
+};
+
+/** An instruction's offset has no sign. So addresses start this far before their array, and `a[i - 1]` has one too. */
+const BIAS = RESERVED_BYTES / 2;
+
+export class Accesses {
+  readonly #locals: Locals;
+  readonly #bases = new Map<number, Code>();
+
+  constructor(locals: Locals) {
+    this.#locals = locals;
+  }
+
+  place(memory: Memory, address: Code): void {
+    this.#bases.set(memory.id, this.#locals.pin('i32', apply('i32.sub', address, i32(BIAS))));
+  }
+
+  load({ memory, offset: elements, as: element = memory.element }: Place, index: Operand, to: Kind): Code {
+    const [address, offset] = this.#locate(memory, index, elements);
+    if (!isVector(to)) return access(SCALAR_ACCESSES[element][0], offset, address);
+    const sign = element[0] === 'u' ? 'u' : 's';
+    switch (ELEMENT_BYTES[element]) {
+      case 1: {
+        const bytes = access('v128.load32_zero', offset, address);
+        return apply(`i32x4.extend_low_i16x8_${sign}`, apply(`i16x8.extend_low_i8x16_${sign}`, bytes));
+      }
+      case 2:
+        return access(`v128.load16x4_${sign}`, offset, address);
+      default:
+        return access('v128.load', offset, address);
+    }
+  }
+
+  store({ memory, offset: elements, as: element = memory.element }: Place, index: Operand, value: Operand): Code {
+    const [address, offset] = this.#locate(memory, index, elements);
+    const code = this.#locals.get(value);
+    const width = ELEMENT_BYTES[element];
+    if (!isVector(value.kind)) return access(SCALAR_ACCESSES[element][1], offset, address, code);
+    if (width >= 4) return access('v128.store', offset, address, code);
+    // Unlike a shuffle of bytes, a swizzle takes its pattern from a register.
+    const lowBytes = Array.from({ length: 16 }, (_, byte) => (4 * Math.floor(byte / width) + (byte % width)) % 16);
+    const packed = apply('i8x16.swizzle', code, this.#locals.vector(lowBytes));
+    return [access(width === 1 ? 'v128.store32_lane' : 'v128.store64_lane', offset, address, packed), 0];
+  }
+
+  misalignment(memory: Memory, index: Operand): Code {
+    const [address, offset] = this.#locate(memory, index, 0);
+    const bytes = apply('i32.and', apply('i32.sub', i32(-offset), address), i32(15));
+    return apply('i32.shr_u', bytes, i32(Math.log2(ELEMENT_BYTES[memory.element])));
+  }
+
+  #locate(memory: Memory, index: Operand, offset: number): [address: Code, offset: number] {
+    const width = ELEMENT_BYTES[memory.element];
+    const code = this.#locals.get(index);
+    const whole = index.kind === 'f64' ? truncate('f64', code) : code;
+    const address = apply('i32.add', this.#bases.get(memory.id)!, apply('i32.shl', whole, i32(Math.log2(width))));
+    const bytes = offset * width;
+    // The address wraps but the instruction's offset does not, so a far one is added to the address.
+    return Math.abs(bytes) > BIAS ? [apply('i32.add', address, i32(bytes)), BIAS] : [address, BIAS + bytes];
+  }
+}

@@ -1,0 +1,107 @@
+import { isLiteral, isVector, type Kind, type Literal, type Operand, type Variable } from '../../gang/code.ts';
+import { applyAt, bytesOf, type Code, f32, f64, i32, v128 } from './binary.ts';
+import type { WasmGlobal } from './module.ts';
+import type { ValueType } from './opcodes.ts';
+
+export function valueTypeOf(kind: Kind): ValueType {
+  return isVector(kind) ? 'v128' : kind === 'bool' ? 'i32' : kind;
+}
+
+export function lanesOf(kind: Kind): number {
+  return kind === 'f64x' || kind === 'm64' ? 2 : 4;
+}
+
+/** The number that a literal has in every lane. */
+export function uniformValue(operand: Operand): number | undefined {
+  if (!isLiteral(operand)) return undefined;
+  const [first, ...rest] = [operand.value].flat();
+  return rest.every((value) => Object.is(value, first)) ? first : undefined;
+}
+
+/** The locals of one function: its variables, its temporaries and its vector constants. */
+export class Locals {
+  readonly types: ValueType[] = [];
+  /** Must run before any other code. */
+  readonly prologue: Code[] = [];
+  readonly #params: number;
+  readonly #globals: WasmGlobal[];
+  readonly #variables = new Map<number, number>();
+  readonly #constants = new Map<string, Code>();
+  readonly #temporaries = new Map<ValueType, number>();
+
+  /** It adds to `globals`. */
+  constructor(params: number, globals: WasmGlobal[]) {
+    this.#params = params;
+    this.#globals = globals;
+  }
+
+  add(type: ValueType): number {
+    return this.#params + this.types.push(type) - 1;
+  }
+
+  /** Computes `value` once, in the prologue. */
+  pin(type: ValueType, value: Code): Code {
+    const local = this.add(type);
+    this.prologue.push(applyAt('local.set', local, value));
+    return applyAt('local.get', local);
+  }
+
+  /** Lets `use` read `value` several times. `use` must not call this again. */
+  share(type: ValueType, value: Code, use: (value: Code) => Code): Code {
+    const local = this.#temporaries.get(type) ?? this.add(type);
+    this.#temporaries.set(type, local);
+    return [applyAt('local.set', local, value), use(applyAt('local.get', local))];
+  }
+
+  get(operand: Operand): Code {
+    return isLiteral(operand) ? this.#literal(operand) : applyAt('local.get', this.#indexOf(operand));
+  }
+
+  set(variable: Variable, value: Code): Code {
+    return applyAt('local.set', this.#indexOf(variable), value);
+  }
+
+  /**
+   * V8 builds a `v128.const` from two 64-bit immediates, and does so inside a loop wherever it stands under a branch.
+   * It cannot move the read of a mutable global, so that stays in the prologue.
+   */
+  vector(bytes: readonly number[]): Code {
+    if (bytes.every((byte) => byte === 0) || bytes.every((byte) => byte === 0xff)) return v128(bytes);
+    const key = bytes.join();
+    let constant = this.#constants.get(key);
+    if (!constant) {
+      const global = this.#globals.push({ type: 'v128', start: v128(bytes) }) - 1;
+      constant = this.pin('v128', applyAt('global.get', global));
+      this.#constants.set(key, constant);
+    }
+    return constant;
+  }
+
+  #indexOf({ id, kind }: Variable): number {
+    const local = this.#variables.get(id) ?? this.add(valueTypeOf(kind));
+    this.#variables.set(id, local);
+    return local;
+  }
+
+  #literal({ kind, value }: Literal): Code {
+    const lanes = typeof value === 'number' ? Array<number>(lanesOf(kind)).fill(value) : value;
+    switch (kind) {
+      case 'bool':
+      case 'i32':
+        return i32(lanes[0]!);
+      case 'f32':
+        return f32(lanes[0]!);
+      case 'f64':
+        return f64(lanes[0]!);
+      case 'i32x':
+        return this.vector(bytesOf(Int32Array.from(lanes)));
+      case 'f32x':
+        return this.vector(bytesOf(Float32Array.from(lanes)));
+      case 'f64x':
+        return this.vector(bytesOf(Float64Array.from(lanes)));
+      case 'm32':
+      case 'm64':
+        return this.vector(lanes.flatMap((lane) => Array<number>(16 / lanes.length).fill(lane ? 0xff : 0)));
+    }
+  }
+}
