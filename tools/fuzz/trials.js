@@ -1,0 +1,45 @@
+// A trial is a random kernel with the options to run it under. Its seed alone decides it.
+import fc from 'fast-check';
+import { randomKernels } from './kernels.js';
+
+/** Seeds take these in turn. Their number is prime, so that each meets every target. */
+// biome-ignore format: a short table
+const MIX = [
+  ['any', 'exact'], ['any', 'exact'], ['integers', 'exact'], ['any', 'exact'], ['integers', 'fast32'], ['any', 'exact'],
+  ['float32', 'fast32'], ['any', 'exact'], ['int32', 'exact'], ['any', 'exact'], ['integers', 'fast64'],
+  ['any', 'exact'], ['float32', 'fast64'],
+];
+
+const mostly = (usual, ...others) => fc.constantFrom(...Array(4 * others.length).fill(usual), ...others);
+
+/** Without `parts` the cost model chooses, and keeps many of these loops scalar. */
+const tunings = fc.record({
+  parts: fc.constantFrom(1, 1, 1, 2, 2, 4, undefined, undefined),
+  threading: mostly(undefined, 'always', 'never'),
+  verify: fc.constant(true),
+});
+
+const options = fc.record({
+  threads: fc.constantFrom(1, 1, 2, 3, 5),
+  schedule: fc.constantFrom('stealing', 'static', 'dynamic', 'guided'),
+  grain: fc.constantFrom(0, 0, 7),
+  checkRaces: fc.constantFrom(...Array(24).fill(false), true),
+});
+
+/** The kernel runs on one of `targets`, or with `everyTarget` on each. */
+export function trialsFor(seed, { targets, everyTarget = false }) {
+  const [numbers, precision] = MIX[seed % MIX.length];
+  return fc.record({
+    kernel: randomKernels({ numbers }),
+    targets: fc.constant(everyTarget ? targets : [targets[seed % targets.length]]),
+    options: fc.noBias(options).map((each) => ({ ...each, precision })),
+    tuning: fc.noBias(tunings),
+  });
+}
+
+export function describeTrial({ kernel, ...rest }) {
+  const show = (value) => fc.stringify(JSON.parse(JSON.stringify(value))).replaceAll('"', '');
+  const argument = ({ name, value, ...array }) => `  ${name} = ${array.type ? show(array) : fc.stringify(value)}`;
+  const calls = kernel.calls.map((specs, k) => `Call ${k + 1}:\n${specs.map(argument).join('\n')}`);
+  return [kernel.source, ...calls, show(rest)].join('\n');
+}
