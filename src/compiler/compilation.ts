@@ -3,11 +3,13 @@ import { Ranges } from './analysis/ranges.ts';
 import type { Translation } from './frontend/translate.ts';
 import type { Environment } from './frontend/translator.ts';
 import type { ArrayRef, Block, Combine, FaultId, IrFunction, Loc, LoopMark, Reduction, Value } from './ir/ir.ts';
+import type { Term } from './symbolic/terms.ts';
 import type { TargetFacts } from './targets/facts.ts';
 
 /** Something that the compiler found or decided, in the user's terms. */
 export interface Remark {
   readonly kind:
+    | 'target'
     | 'lanes'
     | 'divergence'
     | 'gather'
@@ -63,6 +65,8 @@ export interface Compilation {
   readonly sharedCells: Map<ArrayRef, Combine>;
   /** For a loop that runs across the ranks of a cluster: the arrays whose cells are combined over them. */
   readonly rankCells?: Map<ArrayRef, Combine> | undefined;
+  /** The lowest and highest index that the loop can use in an array. One that is missing is needed whole. */
+  readonly extents: Map<ArrayRef, readonly [Term, Term]>;
   /** The faults that report two iterations which touch one element, and the array's name. */
   readonly races: Map<FaultId, string>;
   /** The loops that run on lanes, by their header. */

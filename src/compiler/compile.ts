@@ -13,6 +13,7 @@ import { verify } from './ir/verify.ts';
 import { LANE_PASSES, runPasses, SCALAR_PASSES } from './pipeline.ts';
 import type { Precision } from './precision.ts';
 import { Assumptions, type Fit } from './symbolic/assumptions.ts';
+import type { Term } from './symbolic/terms.ts';
 import type { TargetFacts } from './targets/facts.ts';
 
 /** The name under which `Tuning.observe` sees the front end's output. */
@@ -34,6 +35,8 @@ export interface ArrayUse extends ArraySource {
   readonly array: ArrayRef;
   readonly read: boolean;
   readonly written: boolean;
+  /** The lowest and highest index that it can use. They may lie outside the array. */
+  readonly extent?: readonly [Term, Term] | undefined;
   /** Set if it is only updated, in any order, so that each thread needs a copy of its own. */
   readonly combine: Combine | undefined;
   readonly combineAcrossRanks?: Combine | undefined;
@@ -74,6 +77,7 @@ export function compileLoop(loop: OutlinedLoop, samples: readonly unknown[], opt
     results: [],
     sharedCells: new Map(),
     rankCells: options.acrossRanks ? new Map() : undefined,
+    extents: new Map(),
     races: new Map(),
     widenings: new Map(),
   };
@@ -108,7 +112,7 @@ function environmentFor({ reflector, facts, addressOf, precision, fit }: Compile
   };
 }
 
-function arrayUses({ fn, env, sharedCells, rankCells }: Compilation): ArrayUse[] {
+function arrayUses({ fn, env, extents, sharedCells, rankCells }: Compilation): ArrayUse[] {
   const accesses = instrsIn(fn.blocks).filter(isMemory);
   const read = new Set(accesses.filter(({ op }) => op === 'load' || op === 'update').map(({ array }) => array));
   const written = new Set(accesses.filter(writesMemory).map(({ array }) => array));
@@ -119,6 +123,7 @@ function arrayUses({ fn, env, sharedCells, rankCells }: Compilation): ArrayUse[]
       array,
       read: read.has(array),
       written: written.has(array),
+      extent: extents.get(array),
       combine: sharedCells.get(array),
       combineAcrossRanks: rankCells?.get(array),
     }));

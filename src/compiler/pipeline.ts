@@ -9,6 +9,7 @@ import { removeProvedChecks } from './passes/bounds.ts';
 import { chooseLanes } from './passes/choose-lanes.ts';
 import { contract } from './passes/contract.ts';
 import { checkDependences } from './passes/dependences.ts';
+import { findExtents } from './passes/extents.ts';
 import { hoistInvariants, hoistLoads } from './passes/hoist.ts';
 import { lowerOperations } from './passes/lower.ts';
 import { mergeDivergentBranches } from './passes/merge-branches.ts';
@@ -59,7 +60,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'races', required: true, when: (c) => c.checkRaces, run: instrumentRaces },
   { name: 'singles', required: true, run: ({ fn, env }) => useSingles(fn, env.precision === 'fast32' && env.assumptions.fit !== 'general') },
   tidy,
-  { name: 'narrow', required: true, run: withRanges((c, { cfg, ranges }) => narrow(c, cfg, ranges)) },
+  { name: 'narrow', required: true, run: withRanges((c, { cfg, ranges }) => { findExtents(c, ranges); narrow(c, cfg, ranges); }) },
   tidy,
   { name: 'contract', when: (c) => c.env.precision !== 'exact', run: contract },
   { name: 'strands', required: true, run: splitIntoStrands },

@@ -25,6 +25,8 @@ export interface Backend {
   readonly facts: TargetFacts;
   /** Why it cannot be used here, as a clause. Undefined when it can. */
   obstacle(): string | undefined;
+  /** For `explain`: why this machine has no faster target, and how to get one. */
+  readonly caveat?: (() => { message: string; advice: string | undefined } | undefined) | undefined;
   /** Tells which views overlap. `virtualAddressOf` serves where real addresses cannot be had. */
   addressOf(view: ArrayBufferView): number;
   /**
@@ -42,8 +44,8 @@ export interface Executable {
   readonly listings: Readonly<Record<string, () => string>>;
   /** How many threads a launch may use. */
   threadsFor(count: number, policy: Policy): number;
-  /** Why a call has to copy this array, as a clause. Undefined if it is used in place. */
-  copyReason(array: TypedArray, asynchronous: boolean): string | undefined;
+  /** Why a launch on `arrays` has to copy this one, as a clause. Undefined if it is used in place. */
+  copyReason(array: TypedArray, asynchronous: boolean, arrays: readonly TypedArray[]): string | undefined;
   newRunner(): Runner;
 }
 

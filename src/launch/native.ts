@@ -7,7 +7,7 @@ import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
 import { type LibrarySymbol, loadEntry } from '../native/library.ts';
 import { LoopBlock, type LoopCode } from '../runtime/loops.ts';
 import type { Backend } from './backend.ts';
-import type { AddressSpace } from './cpu/address-space.ts';
+import type { AddressSpace, Workspace } from './cpu/address-space.ts';
 import { cpuBackend } from './cpu/backend.ts';
 
 type NativeTarget = keyof typeof C_TARGETS;
@@ -15,21 +15,36 @@ type NativeTarget = keyof typeof C_TARGETS;
 const BEST_FIRST: readonly NativeTarget[] = ['avx512', 'avx2', 'sse4.2', 'sse2', 'neon'];
 const ALIGNMENT = 64;
 
+function workspaceIn(asynchronous: boolean): Workspace {
+  // Only addresses reach the code, so nothing else keeps these alive.
+  const allocated: Uint8Array[] = [];
+  return {
+    addressInPlace: (array) => (copyReason(array, asynchronous) ? undefined : addressOf(array)),
+    allocate(length) {
+      const whole = new Uint8Array(length + ALIGNMENT);
+      const start = addressOf(whole);
+      const padding = ALIGNMENT - (start % ALIGNMENT);
+      allocated.push(whole);
+      return { address: start + padding, bytes: whole.subarray(padding, padding + length) };
+    },
+    bind: (built) => built as LoopCode,
+    close: () => void allocated.splice(0),
+  };
+}
+
+function copyReason({ buffer }: ArrayBufferView, asynchronous: boolean): string | undefined {
+  return asynchronous && !(buffer instanceof SharedArrayBuffer)
+    ? 'its buffer could be transferred while the loop runs'
+    : undefined;
+}
+
 const processMemory: AddressSpace = {
   addressOf,
-  copyReason: ({ buffer }, asynchronous) =>
-    asynchronous && !(buffer instanceof SharedArrayBuffer)
-      ? 'its buffer could be transferred while the loop runs'
-      : undefined,
+  canOverlap: () => true,
+  copyReason,
   reachesEveryArray: true,
   newBlock: (bytes) => new LoopBlock(bytes),
-  allocate(length) {
-    const whole = new Uint8Array(length + ALIGNMENT);
-    const start = addressOf(whole);
-    const padding = ALIGNMENT - (start % ALIGNMENT);
-    const bytes = whole.subarray(padding, padding + length);
-    return { address: start + padding, bytes, free() {} };
-  },
+  open: (_, asynchronous) => workspaceIn(asynchronous),
 };
 
 function obstacleTo(target: NativeTarget): string | undefined {

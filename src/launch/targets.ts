@@ -1,9 +1,12 @@
 import { KernelError } from '../diagnostics/kernel-error.ts';
 import { environmentVariable } from '../runtime/platform/index.ts';
-import { TARGETS } from '../runtime/settings.ts';
+import { currentSettings, TARGETS } from '../runtime/settings.ts';
 import { show } from '../runtime/show.ts';
+import { expectWasmWhen } from '../wasm/heap.ts';
 import type { Backend, TargetName } from './backend.ts';
 import { BACKENDS } from './platform.ts';
+
+let wasmWasChosen = false;
 
 /** The targets that can be used here, best first. The last is always `js`, the untouched function. */
 export function targets(): TargetName[] {
@@ -13,6 +16,7 @@ export function targets(): TargetName[] {
 /** The back end for a target, or else for the one that the environment names. Undefined for `js`. */
 export function backendFor(target: TargetName | 'auto' = targetInEnvironment()): Backend | undefined {
   if (target === 'js') return undefined;
+  wasmWasChosen ||= target === 'wasm';
   if (target === 'auto') return bestBackend();
   const backend = BACKENDS.find((candidate) => candidate.target === target);
   const obstacle = backend ? backend.obstacle() : 'this build of Lanewise has no code for it';
@@ -21,6 +25,15 @@ export function backendFor(target: TargetName | 'auto' = targetInEnvironment()):
     hint: `Choose 'auto', or one of ${targets().map(show).join(', ')}.`,
   });
 }
+
+/** Whether kernels that name no target run as Wasm, or some kernel has asked for it. */
+function isWasmExpected(): boolean {
+  const target = currentSettings().target ?? environmentVariable('LANEWISE_TARGET')?.trim();
+  const best = (): Backend | undefined => BACKENDS.find((backend) => backend.automatic && !backend.obstacle());
+  return wasmWasChosen || target === 'wasm' || ((!target || target === 'auto') && best()?.target === 'wasm');
+}
+
+expectWasmWhen(isWasmExpected);
 
 function bestBackend(): Backend {
   const candidates = BACKENDS.filter(({ automatic }) => automatic);

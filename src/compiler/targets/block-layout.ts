@@ -19,10 +19,14 @@ export interface BlockLayout {
   readonly slots: number;
 }
 
-export function layOutBlock({ params, memories, results, faultValues }: GangFunction): BlockLayout {
+/** `others` are numbers that only the launcher reads. */
+export function layOutBlock(
+  { params, memories, results, faultValues }: GangFunction,
+  others: readonly Term[] = [],
+): BlockLayout {
   let slots = SLOTS.faultValues + faultValues;
   const number = <T>(items: T[]): Map<T, number> => new Map([...new Set(items)].map((item) => [item, slots++]));
-  const terms = number([...params.values()].filter((source) => typeof source !== 'string'));
+  const terms = number([...params.values(), ...others].filter((source) => typeof source !== 'string'));
   const arrays = number(memories.flatMap((memory) => ('array' in memory ? [memory.array] : [])));
   return { terms, arrays, results, slots };
 }

@@ -23,7 +23,8 @@ export function cpuBackend({ target, facts, obstacle, space, print }: CpuTarget)
     addressOf: space.addressOf,
     generate(loop: CompiledLoop, symbol: string, site: Site): Executable {
       const gang = widen(loop.compilation);
-      const layout = layOutBlock(gang);
+      // Where every launch copies its arrays, it pays to know how much of them.
+      const layout = layOutBlock(gang, space.reachesEveryArray ? [] : loop.arrays.flatMap(({ extent = [] }) => extent));
       return new CpuExecutable(loop, layout, print(gang, layout, symbol), space, site, target);
     },
   };

@@ -4,18 +4,18 @@ import type { Term } from '../../compiler/symbolic/terms.ts';
 import type { BlockLayout } from '../../compiler/targets/block-layout.ts';
 import type { TypedArray } from '../../compiler/typed-arrays.ts';
 import type { Site } from '../../diagnostics/location.ts';
-import { type LoopCode, LoopHistory } from '../../runtime/loops.ts';
+import { LoopHistory } from '../../runtime/loops.ts';
 import { traced, tracedAsync } from '../../trace/hooks.ts';
 import type { Executable, Policy, Runner } from '../backend.ts';
-import type { AddressSpace } from './address-space.ts';
+import type { AddressSpace, BuiltLoop } from './address-space.ts';
 import { CpuRunner } from './runner.ts';
 
 /** A loop as text or bytes, not yet built. */
 export interface PrintedLoop {
   readonly listings: Executable['listings'];
-  load(): LoopCode;
+  load(): BuiltLoop;
   /** The same, while the event loop goes on. */
-  loadAsync(): Promise<LoopCode>;
+  loadAsync(): Promise<BuiltLoop>;
 }
 
 /** An array that the code reaches through an address in the block. */
@@ -23,6 +23,8 @@ export interface PlacedArray extends ArrayUse {
   /** Its place in `Launch.arrays`. */
   readonly index: number;
   readonly slot: number;
+  /** Where the block has the lowest and highest index that the loop can use. */
+  readonly extentSlots: { readonly lowSlot: number; readonly highSlot: number } | undefined;
 }
 
 const NANOS_PER_ADDITION = 0.25;
@@ -42,8 +44,8 @@ export class CpuExecutable implements Executable {
   readonly #nanosPerIteration: number;
   /** By the size of a unit, since a history knows only what a unit costs. */
   readonly #histories: (LoopHistory | undefined)[] = new Array(32).fill(undefined);
-  #code: LoopCode | undefined;
-  #loading: Promise<LoopCode> | undefined;
+  #code: BuiltLoop | undefined;
+  #loading: Promise<BuiltLoop> | undefined;
 
   constructor(
     loop: CompiledLoop,
@@ -62,7 +64,9 @@ export class CpuExecutable implements Executable {
     this.target = target;
     this.arrays = loop.arrays.flatMap((use, index) => {
       const slot = layout.arrays.get(use.array);
-      return slot === undefined ? [] : [{ ...use, index, slot }];
+      const [lowSlot, highSlot] = use.extent?.map((term) => layout.terms.get(term)) ?? [];
+      const extentSlots = lowSlot && highSlot ? { lowSlot, highSlot } : undefined;
+      return slot === undefined ? [] : [{ ...use, index, slot, extentSlots }];
     });
     this.ordered = loop.ordered;
     this.#printed = printed;
@@ -92,19 +96,19 @@ export class CpuExecutable implements Executable {
     return this.#histories[place];
   }
 
-  copyReason(array: TypedArray, asynchronous: boolean): string | undefined {
-    return this.space.copyReason(array, asynchronous);
+  copyReason(array: TypedArray, asynchronous: boolean, arrays: readonly TypedArray[]): string | undefined {
+    return this.space.copyReason(array, asynchronous, arrays);
   }
 
-  code(): LoopCode {
+  code(): BuiltLoop {
     this.#code ??= traced('compile', this.site, () => this.#printed.load(), { detail: this.target });
     return this.#code;
   }
 
   /** Calls in flight share one build. A build that fails is tried again by the next call. */
-  async codeAsync(): Promise<LoopCode> {
+  async codeAsync(): Promise<BuiltLoop> {
     if (this.#code) return this.#code;
-    const load = (): Promise<LoopCode> => this.#printed.loadAsync();
+    const load = (): Promise<BuiltLoop> => this.#printed.loadAsync();
     this.#loading ??= tracedAsync('compile', this.site, load, { detail: this.target }).finally(() => {
       this.#loading = undefined;
     });

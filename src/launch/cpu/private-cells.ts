@@ -1,24 +1,24 @@
 import type { TypedArray } from '../../compiler/typed-arrays.ts';
 import { asElements, clearCells, mergeCells } from '../cells.ts';
-import type { AddressSpace, Allocation } from './address-space.ts';
+import type { Allocation, Workspace } from './address-space.ts';
 import type { PlacedArray } from './executable.ts';
 import { lostBuffer } from './staging.ts';
 
 /** The threads' own copies of the arrays of shared cells in one launch. */
 export class PrivateCells {
-  readonly #space: AddressSpace;
+  readonly #workspace: Workspace;
   readonly #cells: readonly { use: PlacedArray; original: TypedArray; byteLength: number }[];
   readonly #copies: { of: number; allocation: Allocation }[] = [];
 
-  constructor(space: AddressSpace, uses: readonly PlacedArray[], arrays: readonly TypedArray[]) {
-    this.#space = space;
+  constructor(workspace: Workspace, uses: readonly PlacedArray[], arrays: readonly TypedArray[]) {
+    this.#workspace = workspace;
     this.#cells = uses.map((use) => ({ use, original: arrays[use.index]!, byteLength: arrays[use.index]!.byteLength }));
   }
 
   /** Points one thread's block at blank copies. */
   addCopies(block: Float64Array): void {
     this.#cells.forEach(({ use, byteLength }, of) => {
-      const allocation = this.#space.allocate(byteLength);
+      const allocation = this.#workspace.allocate(byteLength);
       this.#copies.push({ of, allocation });
       clearCells(asElements(use.array.element, allocation.bytes), use.array.element, use.combine!);
       block[use.slot] = allocation.address;
@@ -33,9 +33,5 @@ export class PrivateCells {
       if (original.byteLength < byteLength) throw lostBuffer(name);
       mergeCells(asElements(element, original), asElements(element, allocation.bytes), use.combine!);
     }
-  }
-
-  free(): void {
-    for (const { allocation } of this.#copies) allocation.free();
   }
 }

@@ -1,9 +1,16 @@
 import { SLOTS } from '../../compiler/targets/block-layout.ts';
-import { type LoopBlock, type LoopFault, type LoopJob, runLoop, runLoopAsync } from '../../runtime/loops.ts';
+import {
+  type LoopBlock,
+  type LoopCode,
+  type LoopFault,
+  type LoopJob,
+  runLoop,
+  runLoopAsync,
+} from '../../runtime/loops.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import type { AsyncOptions } from '../../runtime/supervise.ts';
 import type { Launch, Policy, ReportedFault, Runner } from '../backend.ts';
-import type { Allocation } from './address-space.ts';
+import type { BuiltLoop, Workspace } from './address-space.ts';
 import type { CpuExecutable, PlacedArray } from './executable.ts';
 import { PrivateCells } from './private-cells.ts';
 import { Staging } from './staging.ts';
@@ -23,8 +30,8 @@ export class CpuRunner implements Runner {
     maxActiveLevels: 1,
   };
   #job: LoopJob | undefined;
-  #partials: Allocation | undefined;
-  #partialsView: Float64Array = new Float64Array(0);
+  #units = 0;
+  #partials: Float64Array = new Float64Array(0);
 
   constructor(executable: CpuExecutable) {
     this.#executable = executable;
@@ -38,55 +45,60 @@ export class CpuRunner implements Runner {
 
   run(launch: Launch, policy: Policy): ReportedFault | undefined {
     const { space, arrays } = this.#executable;
-    const job = this.#prepare(this.#executable.code(), launch, policy);
-    if (!space.reachesEveryArray || this.#cells.length > 0) return this.#runWithCopies(job, launch);
+    const built = this.#executable.code();
+    if (built.kind !== 'native' || this.#cells.length > 0) return this.#runWithCopies(built, launch, policy);
+    const job = this.#prepare(built, launch, policy, undefined);
     const block = this.#block.f64;
     for (let k = 0; k < arrays.length; k++) block[arrays[k]!.slot] = space.addressOf(launch.arrays[arrays[k]!.index]!);
     return this.#report(runLoop(job), launch);
   }
 
-  #runWithCopies(job: LoopJob, launch: Launch): ReportedFault | undefined {
-    const { space, arrays } = this.#executable;
-    const staging = new Staging(space, false, job.site);
-    const cells = new PrivateCells(space, this.#cells, launch.arrays);
+  #runWithCopies(built: BuiltLoop, launch: Launch, policy: Policy): ReportedFault | undefined {
+    const { space, arrays, site } = this.#executable;
+    const workspace = space.open(launch.arrays, false, site);
     try {
+      const staging = new Staging(space, workspace, false, site);
+      const cells = new PrivateCells(workspace, this.#cells, launch.arrays);
       staging.copyIn(arrays, launch.arrays, this.#block);
+      const job = this.#prepare(built, launch, policy, workspace);
       job.prepareThread = (_, block) => cells.addCopies(block);
       const fault = runLoop(job);
       staging.copyBack();
       cells.merge();
       return this.#report(fault, launch);
     } finally {
-      job.prepareThread = undefined;
-      staging.free();
-      cells.free();
+      workspace.close();
     }
   }
 
   /** Here the first thread, too, has private cells, so that calls in flight lose none of each other's updates. */
   async runAsync(launch: Launch, policy: Policy, options: AsyncOptions): Promise<ReportedFault | undefined> {
-    const { space, arrays } = this.#executable;
-    const staging = new Staging(space, true, this.#executable.site);
-    const cells = new PrivateCells(space, this.#cells, launch.arrays);
+    const { space, arrays, site } = this.#executable;
+    const workspace = space.open(launch.arrays, true, site);
     try {
+      const staging = new Staging(space, workspace, true, site);
+      const cells = new PrivateCells(workspace, this.#cells, launch.arrays);
       staging.copyIn(
         arrays.filter(({ combine }) => !combine),
         launch.arrays,
         this.#block,
       );
       cells.addCopies(this.#block.f64);
-      const job = this.#prepare(await unlessAborted(this.#executable.codeAsync(), options.signal), launch, policy);
-      const fault = await runLoopAsync({ ...job, prepareThread: (_, block) => cells.addCopies(block) }, options);
+      const built = await unlessAborted(this.#executable.codeAsync(), options.signal);
+      const job = this.#prepare(built, launch, policy, workspace);
+      job.prepareThread = (_, block) => cells.addCopies(block);
+      const fault = await runLoopAsync(job, options);
       staging.copyBack();
       cells.merge();
       return this.#report(fault, launch);
     } finally {
-      staging.free();
-      cells.free();
+      workspace.close();
     }
   }
 
-  #prepare(code: LoopJob['code'], launch: Launch, { threads, schedule, grain }: Policy): LoopJob {
+  /** Native code that works in place has no `workspace`. Only its job is kept, since Wasm's would keep a memory alive. */
+  #prepare(built: BuiltLoop, launch: Launch, policy: Policy, workspace: Workspace | undefined): LoopJob {
+    const { threads, schedule, grain } = policy;
     const executable = this.#executable;
     const { count } = launch;
     const unit = executable.unitFor(count, threads);
@@ -102,16 +114,13 @@ export class CpuRunner implements Runner {
     settings.threads = alone ? 1 : threads;
     settings.schedule = schedule;
     settings.chunk = Math.ceil(grain / unit);
-    this.#job ??= {
-      code,
-      site: executable.site,
-      target: executable.target,
-      history,
-      units,
-      block,
-      settings,
-      prepareThread: undefined,
-    };
+    this.#units = units;
+    const { site, target } = executable;
+    if (workspace) {
+      const code = workspace.bind(built, block, settings.threads, this.#partials);
+      return { code, site, target, history, units, block, settings, prepareThread: undefined };
+    }
+    this.#job ??= { code: built as LoopCode, site, target, history, units, block, settings, prepareThread: undefined };
     this.#job.history = history;
     this.#job.units = units;
     return this.#job;
@@ -124,18 +133,16 @@ export class CpuRunner implements Runner {
   }
 
   #reservePartials(length: number): void {
-    if (this.#partialsView.length >= length) return;
-    this.#partials?.free();
-    this.#partials = this.#executable.space.allocate(8 * length);
-    const { address, bytes } = this.#partials;
-    this.#partialsView = new Float64Array(bytes.buffer, bytes.byteOffset, length);
-    this.#block.f64[SLOTS.partials] = address;
+    const { space } = this.#executable;
+    if (this.#partials.length >= length) return;
+    this.#partials = new Float64Array(length);
+    if (space.reachesEveryArray) this.#block.f64[SLOTS.partials] = space.addressOf(this.#partials);
   }
 
   #report(fault: LoopFault | undefined, launch: Launch): ReportedFault | undefined {
     if (fault) return { id: fault.block[SLOTS.fault]!, values: fault.block.slice(SLOTS.faultValues) };
-    launch.partials = this.#partialsView;
-    launch.rows = this.#job!.units;
+    launch.partials = this.#partials;
+    launch.rows = this.#units;
     return undefined;
   }
 }

@@ -2,8 +2,9 @@ import type { TypedArray } from '../../compiler/typed-arrays.ts';
 import type { Site } from '../../diagnostics/location.ts';
 import type { LoopBlock } from '../../runtime/loops.ts';
 import { traced } from '../../trace/hooks.ts';
-import { equalBytes } from '../platform.ts';
-import type { AddressSpace, Allocation } from './address-space.ts';
+import { isShared } from '../../wasm/arena.ts';
+import { copyBytes, equalBytes } from '../platform.ts';
+import type { AddressSpace, Workspace } from './address-space.ts';
 import type { PlacedArray } from './executable.ts';
 
 const ALIGNMENT = 64;
@@ -12,7 +13,7 @@ const PIECE_BYTES = 2 ** 16;
 
 interface Member {
   readonly use: PlacedArray;
-  readonly bytes: Uint8Array;
+  readonly array: TypedArray;
   readonly address: number;
 }
 
@@ -23,14 +24,13 @@ interface Span {
   readonly members: Member[];
 }
 
-interface WrittenCopy {
-  readonly name: string;
+/** The part of an array that the loop can reach. */
+interface Part {
+  readonly use: PlacedArray;
   readonly original: Uint8Array;
-  readonly length: number;
-  readonly allocation: Allocation;
-  readonly offset: number;
-  /** What it held at the start, if others can write it meanwhile. */
-  readonly before: Uint8Array | undefined;
+  readonly copy: Uint8Array;
+  /** What a written one held at the start, if others can write it meanwhile. */
+  before: Uint8Array | undefined;
 }
 
 export function lostBuffer(name: string): TypeError {
@@ -40,88 +40,100 @@ export function lostBuffer(name: string): TypeError {
 /** The copies that one launch works on, in place of the arrays that its code cannot or must not reach. */
 export class Staging {
   readonly #space: AddressSpace;
+  readonly #workspace: Workspace;
   readonly #asynchronous: boolean;
   readonly #site: Site;
-  readonly #allocations: Allocation[] = [];
-  readonly #written: WrittenCopy[] = [];
+  readonly #parts: Part[] = [];
 
-  constructor(space: AddressSpace, asynchronous: boolean, site: Site) {
+  constructor(space: AddressSpace, workspace: Workspace, asynchronous: boolean, site: Site) {
     this.#site = site;
     this.#space = space;
+    this.#workspace = workspace;
     this.#asynchronous = asynchronous;
   }
 
   /** Stores each array's address in the block: its own, or that of a copy. */
-  copyIn(uses: readonly PlacedArray[], arrays: readonly TypedArray[], block: LoopBlock): void {
-    const space = this.#space;
-    let byBuffer: Map<ArrayBufferLike, Member[]> | undefined;
+  copyIn(uses: readonly PlacedArray[], arrays: readonly TypedArray[], { f64: block }: LoopBlock): void {
+    const members: Member[] = [];
     for (const use of uses) {
       const array = arrays[use.index]!;
-      const address = space.addressOf(array);
-      if (space.copyReason(array, this.#asynchronous) === undefined) {
-        block.f64[use.slot] = address;
-        continue;
-      }
-      const { buffer, byteOffset, byteLength } = array;
-      byBuffer ??= new Map();
-      const member = { use, address, bytes: new Uint8Array(buffer, byteOffset, byteLength) };
-      byBuffer.set(buffer, [...(byBuffer.get(buffer) ?? []), member]);
+      const address = this.#workspace.addressInPlace(array);
+      if (address === undefined) members.push({ use, array, address: this.#space.addressOf(array) });
+      else block[use.slot] = address;
     }
-    for (const span of byBuffer ? [...byBuffer.values()].flatMap(spansOf) : []) {
-      traced('copy', this.#site, () => this.#copySpan(span, block), { detail: 'in', amount: span.end - span.start });
+    // All the room is found first, so that a launch which does not fit fails at once.
+    for (const span of this.#spansOf(members)) this.#place(span, block);
+    for (const { copy, original } of this.#parts) {
+      traced('copy', this.#site, () => copyBytes(copy, original), { detail: 'in', amount: copy.length });
     }
-  }
-
-  #copySpan({ start, end, members }: Span, block: LoopBlock): void {
-    // The copy is aligned as the original is, which suits every element type in it.
-    const padding = start % ALIGNMENT;
-    const allocation = this.#space.allocate(padding + end - start);
-    this.#allocations.push(allocation);
-    const { buffer, byteOffset } = members[0]!.bytes;
-    allocation.bytes.set(new Uint8Array(buffer, byteOffset, end - start), padding);
-    for (const { use, bytes, address } of members) {
-      const offset = padding + address - start;
-      block.f64[use.slot] = allocation.address + offset;
-      if (!use.written) continue;
-      const before = this.#asynchronous ? bytes.slice() : undefined;
-      this.#written.push({ name: use.array.name, original: bytes, length: bytes.length, allocation, offset, before });
+    for (const part of this.#parts) {
+      if (part.use.written && (this.#asynchronous || isShared(part.original.buffer))) part.before = part.copy.slice();
     }
   }
 
   copyBack(): void {
-    const lost = this.#written.find(({ original, length }) => original.length < length);
-    for (const { original, length, allocation, offset, before } of this.#written) {
-      if (original.length < length || length === 0) continue;
-      const copy = allocation.bytes.subarray(offset, offset + length);
-      const carry = (): void => (before ? carryChanges(before, copy, original) : original.set(copy));
-      traced('copy', this.#site, carry, { detail: 'back', amount: length });
+    let lost: PlacedArray | undefined;
+    for (const { use, original, copy, before } of this.#parts) {
+      if (!use.written) continue;
+      const carry = (): void => (before ? carryChanges(before, copy, original) : copyBytes(original, copy));
+      if (original.length < copy.length) lost ??= use;
+      else traced('copy', this.#site, carry, { detail: 'back', amount: copy.length });
     }
-    if (lost) throw lostBuffer(lost.name);
+    if (lost) throw lostBuffer(lost.array.name);
   }
 
-  free(): void {
-    for (const allocation of this.#allocations) allocation.free();
+  #spansOf(members: Member[]): Span[] {
+    const spans: Span[] = [];
+    for (const member of members.sort((a, b) => a.address - b.address)) {
+      const { address, array } = member;
+      const end = address + array.byteLength;
+      const span = spans.find(
+        (other) => address < other.end && this.#space.canOverlap(array.buffer, other.members[0]!.array.buffer),
+      );
+      if (span) {
+        span.end = Math.max(span.end, end);
+        span.members.push(member);
+      } else spans.push({ start: address, end, members: [member] });
+    }
+    return spans;
+  }
+
+  /** There is room for the whole of each array, since an idle lane may read any element. */
+  #place({ start, end, members }: Span, block: Float64Array): void {
+    // The copy is aligned as the original is, which suits every element type in it.
+    const padding = start % ALIGNMENT;
+    const room = this.#workspace.allocate(padding + end - start);
+    for (const { use, array, address } of members) {
+      const offset = padding + address - start;
+      const [from, to] = reachedBytes(use, array, block);
+      block[use.slot] = room.address + offset;
+      if (from >= to) continue;
+      const original = new Uint8Array(array.buffer, array.byteOffset + from, to - from);
+      this.#parts.push({ use, original, copy: room.bytes.subarray(offset + from, offset + to), before: undefined });
+    }
   }
 }
 
-function spansOf(members: Member[]): Span[] {
-  const spans: Span[] = [];
-  for (const member of members.sort((a, b) => a.address - b.address)) {
-    const end = member.address + member.bytes.length;
-    const last = spans.at(-1);
-    if (last && member.address < last.end) {
-      last.end = Math.max(last.end, end);
-      last.members.push(member);
-    } else spans.push({ start: member.address, end, members: [member] });
-  }
-  return spans;
+function reachedBytes(
+  { extentSlots: slots }: PlacedArray,
+  array: TypedArray,
+  block: Float64Array,
+): [from: number, to: number] {
+  const { length, BYTES_PER_ELEMENT } = array;
+  const [low, high] = slots ? [block[slots.lowSlot]!, block[slots.highSlot]!] : [0, length];
+  // Written so that a bound which is NaN limits nothing.
+  const first = low > 0 ? Math.floor(low) : 0;
+  const end = high < length ? Math.floor(high) + 1 : length;
+  return [first * BYTES_PER_ELEMENT, end * BYTES_PER_ELEMENT];
 }
 
 /** Stores only what the loop changed, so that calls which write different parts of one array undo no work. */
 function carryChanges(before: Uint8Array, after: Uint8Array, original: Uint8Array): void {
+  // Another thread may write to shared memory right after a comparison.
+  const isPrivate = !isShared(original.buffer);
   for (let start = 0; start < before.length; start += PIECE_BYTES) {
     const [old, changed, target] = [before, after, original].map((bytes) => bytes.subarray(start, start + PIECE_BYTES));
-    if (equalBytes(old!, target!)) target!.set(changed!);
+    if (isPrivate && equalBytes(old!, target!)) copyBytes(target!, changed!);
     else if (!equalBytes(old!, changed!)) {
       for (let k = 0; k < old!.length; k++) if (changed![k] !== old![k]) target![k] = changed![k]!;
     }

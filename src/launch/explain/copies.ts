@@ -11,7 +11,7 @@ export function copiesIn({ variant, arrays }: Frame): Remark[] {
   const whenAsynchronous: string[] = [];
   for (const [index, { array, path, packed, written }] of variant.arrays.entries()) {
     const ways = written ? 'in and back' : 'in';
-    const reason = executable.copyReason(arrays[index]!, false);
+    const reason = executable.copyReason(arrays[index]!, false, arrays);
     if (packed) {
       if (path.kind === 'fixed' && Object.isFrozen(path.sample)) continue;
       remark(
@@ -19,7 +19,7 @@ export function copiesIn({ variant, arrays }: Frame): Remark[] {
         'Keep its numbers in a typed array.',
       );
     } else if (reason) remark(`Each launch copies '${array.name}' ${ways}, because ${reason}`);
-    else if (executable.copyReason(arrays[index]!, true)) whenAsynchronous.push(`'${array.name}' ${ways}`);
+    else if (executable.copyReason(arrays[index]!, true, arrays)) whenAsynchronous.push(`'${array.name}' ${ways}`);
   }
   if (whenAsynchronous.length > 0) {
     remark(`Only an asynchronous call copies ${whenAsynchronous.join(', ')}`, 'Arrays from alloc() are never copied.');

@@ -1,4 +1,5 @@
 import type { Launch } from '../../compiler/frontend/host-function.ts';
+import type { Site } from '../../diagnostics/location.ts';
 import type { Policy } from '../backend.ts';
 import type { Frame } from '../frame.ts';
 import type { Plan } from '../plan.ts';
@@ -46,6 +47,7 @@ export function explainCall(program: Program, plan: Plan | undefined, self: unkn
   return explanationOf(
     program.name,
     plan,
+    chains[0]?.loop,
     chains.map(({ loop }, k) => {
       const message = 'No iteration of this loop was reached with these arguments, so it was not compiled';
       const remark = { kind: 'lanes', message, advice: undefined, location: loop.location() } as const;
@@ -56,21 +58,24 @@ export function explainCall(program: Program, plan: Plan | undefined, self: unkn
 
 /** About the one launch that `frame` is ready for. */
 export function explainLaunch(frame: Frame, recipe: Recipe, policy: Policy): Explanation {
-  return explanationOf(frame.variant.loop.name, recipe, [reportOn(frame, policy)]);
+  return explanationOf(frame.variant.loop.name, recipe, frame.variant.loop, [reportOn(frame, policy)]);
 }
 
 function explanationOf(
   name: string,
   { backend, precision }: Pick<Recipe, 'backend' | 'precision'>,
+  firstLoop: Site | undefined,
   reports: readonly LoopReport[],
 ): Explanation {
+  const caveat = backend.caveat?.();
+  const onTarget = caveat && firstLoop ? [{ kind: 'target', ...caveat, location: firstLoop.location() } as const] : [];
   return new Explanation({
     name,
     target: backend.target,
     precision,
     lanes: Math.max(...reports.map(({ lanes }) => lanes)),
     threads: Math.max(...reports.map(({ threads }) => threads)),
-    remarks: reports.flatMap(({ remarks }) => remarks),
+    remarks: [...onTarget, ...reports.flatMap(({ remarks }) => remarks)],
   });
 }
 
