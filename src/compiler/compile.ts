@@ -106,9 +106,6 @@ function environmentFor({ reflector, facts, addressOf, precision, fit }: Compile
     hasFma: facts.fma,
     addressOf,
     faults: [],
-    pinned: new Set(),
-    inMemory: new Set(),
-    written: new Set(),
   };
 }
 

@@ -6,6 +6,10 @@ export const LIMITS = {
   operations: 60_000,
   /** Calls in progress at once, recursive ones included. */
   callDepth: 64,
+  /** Calls of one function in progress at once. */
+  recursionDepth: 32,
+  /** Elements of a local array whose length is not the same in every iteration, and of an array that is spread. */
+  varyingLength: 256,
   /** Elements in all the local arrays of one parallel loop. */
   localElements: 65_536,
   /** Compiled variants that one loop keeps. */

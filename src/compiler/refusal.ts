@@ -11,3 +11,16 @@ export class Refusal extends Error {
     this.hint = hint;
   }
 }
+
+/** The compiler follows the syntax by recursion, so the stack bounds how deeply code can nest. */
+export function isStackOverflow(error: unknown): boolean {
+  return error instanceof RangeError && /call stack/i.test(error.message);
+}
+
+export function nestedTooDeeply(loc: Loc): Refusal {
+  return new Refusal(
+    loc,
+    'This code nests too deeply to compile',
+    'Split its longest expression into several statements.',
+  );
+}

@@ -17,11 +17,14 @@ export function compiling<T>(reflector: Reflector, step: () => T): T {
       return step();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const { loc, message, hint } = error;
-      const location = loc.fn && reflector.locate(loc.fn, loc.offset);
-      throw withCallers(new KernelError(message, { location, hint }), loc, reflector);
+      throw kernelErrorFor(error, reflector);
     }
   });
+}
+
+function kernelErrorFor({ loc, message, hint }: Refusal, reflector: Reflector): Error {
+  const location = loc.fn && reflector.locate(loc.fn, loc.offset);
+  return withCallers(new KernelError(message, { location, hint }), loc, reflector);
 }
 
 /** What a launch throws for a fault. `args` starts with the range. */
@@ -59,7 +62,9 @@ function thrownBy(fault: Extract<Fault, { kind: 'throw' }>, values: ArrayLike<nu
   const thrown = fault.rebuild(values, read);
   if (madeOutside || !(thrown instanceof Error)) return thrown;
   const { reflector } = frame.variant.loop;
-  return reflector.batch(() => withCallers(thrown, fault.loc, reflector));
+  return reflector.batch(() =>
+    thrown instanceof Refusal ? kernelErrorFor(thrown, reflector) : withCallers(thrown, fault.loc, reflector),
+  );
 }
 
 /** Starts the stack with the line at `loc` and the calls that were inlined on the way there. */

@@ -59,7 +59,6 @@ export class Variant {
     this.lanes = Math.max(1, ...[...compilation.widenings.values()].map(({ lanes }) => lanes));
 
     for (const path of env.inputs.paths) if (path.kind !== 'fixed') path.sample = undefined;
-    env.written.clear();
   }
 
   takeFrame(): Frame {

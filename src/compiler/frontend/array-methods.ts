@@ -1,49 +1,87 @@
 import type { AnyFunction } from '../../diagnostics/location.ts';
 import { typedArrayPrototype } from '../typed-arrays.ts';
+import { builtInBodies } from './bodies.ts';
 
 type Numbers = number[] & { constructor: new (length: number) => Numbers };
 type Callback<T> = (element: number, index: number, array: Numbers) => T;
+type Step = (total: number, ...rest: Parameters<Callback<void>>) => number;
+type Compare = (a: number, b: number) => number;
 
-/** Array methods, written in the kernel language so that they inline like any helper. They use no captures. */
-const BODIES = {
+/** The methods of arrays and typed arrays, written in the kernel language. */
+const BODIES = builtInBodies({
   forEach(this: Numbers, visit: Callback<void>, receiver: unknown): void {
-    for (let k = 0; k < this.length; k++) visit.call(receiver, this[k]!, k, this);
+    for (let k = 0, { length } = this; k < length; k++) if (k in this) visit.call(receiver, this[k]!, k, this);
   },
   map(this: Numbers, change: Callback<number>, receiver: unknown): Numbers {
     const result = new this.constructor(this.length);
-    for (let k = 0; k < this.length; k++) result[k] = change.call(receiver, this[k]!, k, this);
+    for (let k = 0, { length } = this; k < length; k++)
+      if (k in this) result[k] = change.call(receiver, this[k]!, k, this);
     return result;
   },
-  reduce(
-    this: Numbers,
-    step: (total: number, ...rest: Parameters<Callback<void>>) => number,
-    ...start: number[]
-  ): number {
-    if (start.length === 0 && this.length === 0) throw new TypeError('Reduce of empty array with no initial value');
-    let total = start.length > 0 ? start[0]! : this[0]!;
-    for (let k = start.length > 0 ? 0 : 1; k < this.length; k++) total = step(total, this[k]!, k, this);
+  filter(this: Numbers, test: Callback<boolean>, receiver: unknown): number[] {
+    const kept: number[] = [];
+    for (let k = 0, { length } = this; k < length; k++) {
+      const element = this[k]!;
+      if (k in this && test.call(receiver, element, k, this)) kept[kept.length] = element;
+    }
+    return Array.isArray(this) ? kept : new (this as Numbers).constructor(kept as never);
+  },
+  reduce(this: Numbers, step: Step, ...start: number[]): number {
+    let k = 0;
+    if (start.length === 0) {
+      while (k < this.length && !(k in this)) k++;
+      if (k === this.length) throw new TypeError('Reduce of empty array with no initial value');
+    }
+    let total = start.length > 0 ? start[0]! : this[k++]!;
+    for (const { length } = this; k < length; k++) if (k in this) total = step(total, this[k]!, k, this);
+    return total;
+  },
+  reduceRight(this: Numbers, step: Step, ...start: number[]): number {
+    let k = this.length - 1;
+    if (start.length === 0) {
+      while (k >= 0 && !(k in this)) k--;
+      if (k < 0) throw new TypeError('Reduce of empty array with no initial value');
+    }
+    let total = start.length > 0 ? start[0]! : this[k--]!;
+    for (; k >= 0; k--) if (k in this) total = step(total, this[k]!, k, this);
     return total;
   },
   findIndex(this: Numbers, test: Callback<boolean>, receiver: unknown): number {
     for (let k = 0; k < this.length; k++) if (test.call(receiver, this[k]!, k, this)) return k;
     return -1;
   },
+  findLastIndex(this: Numbers, test: Callback<boolean>, receiver: unknown): number {
+    for (let k = this.length - 1; k >= 0; k--) if (test.call(receiver, this[k]!, k, this)) return k;
+    return -1;
+  },
   find(this: Numbers, test: Callback<boolean>, receiver: unknown): number | undefined {
     for (let k = 0; k < this.length; k++) if (test.call(receiver, this[k]!, k, this)) return this[k];
     return undefined;
   },
+  findLast(this: Numbers, test: Callback<boolean>, receiver: unknown): number | undefined {
+    for (let k = this.length - 1; k >= 0; k--) if (test.call(receiver, this[k]!, k, this)) return this[k];
+    return undefined;
+  },
   some(this: Numbers, test: Callback<boolean>, receiver: unknown): boolean {
-    for (let k = 0; k < this.length; k++) if (test.call(receiver, this[k]!, k, this)) return true;
+    for (let k = 0; k < this.length; k++) if (k in this && test.call(receiver, this[k]!, k, this)) return true;
     return false;
   },
   every(this: Numbers, test: Callback<boolean>, receiver: unknown): boolean {
-    for (let k = 0; k < this.length; k++) if (!test.call(receiver, this[k]!, k, this)) return false;
+    for (let k = 0; k < this.length; k++) if (k in this && !test.call(receiver, this[k]!, k, this)) return false;
     return true;
   },
   indexOf(this: Numbers, wanted: number, from = 0): number {
     const first = Math.trunc(from) || 0;
-    for (let k = first < 0 ? Math.max(this.length + first, 0) : first; k < this.length; k++)
-      if (this[k] === wanted) return k;
+    for (let k = first < 0 ? Math.max(this.length + first, 0) : first; k < this.length; k++) {
+      if (k in this && this[k] === wanted) return k;
+    }
+    return -1;
+  },
+  lastIndexOf(this: Numbers, wanted: number, ...from: number[]): number {
+    const last = from.length > 0 ? Math.trunc(from[0]!) || 0 : this.length - 1;
+    for (let k = last < 0 ? this.length + last : Math.min(last, this.length - 1); k >= 0; k--) {
+      if (k in this && this[k] === wanted) return k;
+    }
     return -1;
   },
   includes(this: Numbers, wanted: number, from = 0): boolean {
@@ -59,52 +97,90 @@ const BODIES = {
     return place >= 0 && place < this.length ? this[place] : undefined;
   },
   fill(this: Numbers, value: number, start = 0, end = this.length): Numbers {
-    const [first, last] = [start, end].map((bound) => Math.trunc(bound) || 0) as [number, number];
+    const [first, last] = [Math.trunc(start) || 0, Math.trunc(end) || 0];
     const stop = last < 0 ? this.length + last : Math.min(last, this.length);
     for (let k = first < 0 ? Math.max(this.length + first, 0) : first; k < stop; k++) this[k] = value;
     return this;
   },
   slice(this: Numbers, start = 0, end = this.length): Numbers {
-    const place = (bound: number): number =>
-      bound <= -1 ? Math.max(this.length + Math.trunc(bound), 0) : Math.min(Math.trunc(bound) || 0, this.length);
-    const first = place(start);
-    const result = new this.constructor(Math.max(place(end) - first, 0));
-    for (let k = 0; k < result.length; k++) result[k] = this[first + k]!;
+    const [from, to] = [Math.trunc(start) || 0, Math.trunc(end) || 0];
+    const first = from < 0 ? Math.max(this.length + from, 0) : Math.min(from, this.length);
+    const stop = to < 0 ? this.length + to : Math.min(to, this.length);
+    const result = new this.constructor(Math.max(stop - first, 0));
+    for (let k = 0; k < result.length; k++) if (first + k in this) result[k] = this[first + k]!;
+    return result;
+  },
+  concat(this: Numbers, ...parts: (number | number[])[]): number[] {
+    const result = this.slice();
+    for (const part of parts) for (const element of Array.isArray(part) ? part : [part]) result.push(element);
     return result;
   },
   reverse(this: Numbers): Numbers {
-    for (let low = 0, high = this.length - 1; low < high; low++, high--)
+    for (let low = 0, high = this.length - 1; low < high; low++, high--) {
       [this[low], this[high]] = [this[high]!, this[low]!];
+    }
     return this;
   },
+  toReversed(this: Numbers): number[] {
+    return this.slice().reverse();
+  },
   push(this: Numbers, ...values: number[]): number {
-    for (const value of values) this[this.length] = value;
+    for (const value of values) {
+      const end = this.length++;
+      this[end] = value;
+    }
+    return this.length;
+  },
+  pop(this: Numbers): number | undefined {
+    if (this.length === 0) return undefined;
+    const last = this[this.length - 1];
+    this.length--;
+    return last;
+  },
+  shift(this: Numbers): number | undefined {
+    if (this.length === 0) return undefined;
+    const first = this[0];
+    for (let k = 1; k < this.length; k++) this[k - 1] = this[k]!;
+    this.length--;
+    return first;
+  },
+  unshift(this: Numbers, ...values: number[]): number {
+    this.length += values.length;
+    for (let k = this.length - 1; k >= values.length; k--) this[k] = this[k - values.length]!;
+    for (let k = 0; k < values.length; k++) this[k] = values[k]!;
     return this.length;
   },
   /** Every element is read before the first is stored, because the two may overlap. */
   set(this: Numbers, source: Numbers, offset = 0): void {
-    const values = [...source];
+    const values = Float64Array.from(source);
     const first = Math.trunc(offset) || 0;
     if (first < 0 || first + values.length > this.length) throw new RangeError('offset is out of bounds');
     for (let k = 0; k < values.length; k++) this[first + k] = values[k]!;
   },
   /** An insertion sort, which is stable like the built-in one. */
-  sort(this: Numbers, compare?: (a: number, b: number) => number): Numbers {
-    if (!compare && Array.isArray(this))
-      throw new TypeError('In a kernel, sort() on a plain array needs a comparison function');
-    const after = (a: number, b: number): boolean =>
-      compare ? compare(a, b) > 0 : a > b || (Number.isNaN(a) && !Number.isNaN(b)) || (a === b && 1 / a > 1 / b);
+  sort(this: Numbers, compare?: Compare): Numbers {
     for (let k = 1; k < this.length; k++) {
       const value = this[k]!;
       let place = k;
-      for (; place > 0 && after(this[place - 1]!, value); place--) this[place] = this[place - 1]!;
+      for (; place > 0; place--) {
+        const other = this[place - 1]!;
+        // Without a function, a typed array has -0 before 0 and NaN last.
+        const isAfter = compare
+          ? value !== undefined && (other === undefined || compare(value, other) < 0)
+          : other > value ||
+            (Number.isNaN(other) && !Number.isNaN(value)) ||
+            (other === value && 1 / other > 1 / value);
+        if (!isAfter) break;
+        this[place] = other;
+      }
       this[place] = value;
     }
     return this;
   },
-};
-
-const bodies = new Set<unknown>(Object.values(BODIES));
+  toSorted(this: Numbers, compare?: Compare): number[] {
+    return this.slice().sort(compare);
+  },
+});
 
 /** The body for each built-in method of arrays and typed arrays. */
 export const ARRAY_METHODS = new Map<unknown, AnyFunction>(
@@ -115,6 +191,20 @@ export const ARRAY_METHODS = new Map<unknown, AnyFunction>(
   ),
 );
 
-export function isArrayMethodBody(fn: unknown): boolean {
-  return bodies.has(fn);
-}
+export const ARRAY_HELPERS = builtInBodies({
+  /** `this.from(source, change)` */
+  copy(this: Numbers['constructor'], source: Numbers, change?: (element: number, index: number) => number): Numbers {
+    const result = new this(source.length).fill(0);
+    for (let k = 0; k < result.length; k++) result[k] = change ? change(source[k]!, k) : source[k]!;
+    return result;
+  },
+  /** `combine(...this)`, for `Math.min` and `Math.max`. */
+  fold(this: Numbers, combine: (...values: number[]) => number): number {
+    let result = combine();
+    for (let k = 0; k < this.length; k++) result = combine(result, this[k]!);
+    return result;
+  },
+  clearFrom(this: Numbers, start: number): void {
+    for (let k = start; k < this.length; k++) delete this[k];
+  },
+});

@@ -4,21 +4,22 @@ import type { Value } from '../ir/ir.ts';
 import type { PureOp } from '../ir/ops.ts';
 import { intrinsics } from '../math/intrinsics.ts';
 import { type MathFunction, mathLibrary } from '../math/library.ts';
-import { TYPED_ARRAY_TYPES, typedArrayPrototype } from '../typed-arrays.ts';
-import { constantSize, elementsOf, lengthOf, moveToMemory, newArray, subarray } from './arrays.ts';
+import { arrayFunctions, spreadCall } from './array-built-ins.ts';
 import { call } from './calls.ts';
-import { constructArray } from './classes.ts';
 import { selectOver, toBoolean, toNumber } from './conversions.ts';
-import { checkBounds } from './faults.ts';
-import { fieldsOf, setField, setFields } from './objects.ts';
+import { dataViewMethods } from './data-view.ts';
+import { collectionMethods } from './keyed.ts';
+import { newArray } from './local-arrays.ts';
+import { objectFunctions } from './object-built-ins.ts';
 import { equals, mathCall } from './operators.ts';
-import { isArrayLike, keysOf, namedProperty, propertyKey, setProperty } from './properties.ts';
-import { tableElement } from './tables.ts';
+import { stringFunctions } from './strings.ts';
 import type { Translator } from './translator.ts';
-import { type ArrayType, boolean, type Deferred, known, number, UNDEFINED, type Val } from './values.ts';
+import { boolean, isNullish, number, UNDEFINED, type Val } from './values.ts';
 
 /** Translates a call to a built-in function, or returns nothing if it cannot. */
-type BuiltIn = (t: Translator, args: Val[], receiver: Val, site: AnyNode) => Val | undefined;
+export type BuiltIn = (t: Translator, args: Val[], receiver: Val, site: AnyNode) => Val | undefined;
+
+export type BuiltIns = (readonly [fn: unknown, translate: BuiltIn])[];
 
 /** Missing arguments are NaN, as `undefined` would be. */
 function numeric(build: (b: Builder, x: Value, y: Value, z: Value, t: Translator) => Value): BuiltIn {
@@ -51,6 +52,11 @@ const LIBRARY_FUNCTIONS = [
   'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh', 'cbrt',
 ] as const satisfies MathFunction[];
 
+function libraryFunction(fn: MathFunction, arity: number): BuiltIn {
+  return (t, args) =>
+    number(mathCall(t, fn, ...Array.from({ length: arity }, (_, k) => toNumber(t, args[k] ?? UNDEFINED))));
+}
+
 function extreme(op: 'min' | 'max'): BuiltIn {
   return (t, args) =>
     args.length === 0
@@ -61,7 +67,7 @@ function extreme(op: 'min' | 'max'): BuiltIn {
 const hypot: BuiltIn = (t, args, _, site) => {
   const values = args.map((arg) => toNumber(t, arg));
   if (values.length < 2) return number(t.b.op('abs', values[0] ?? t.b.f64(0)));
-  if (values.length === 2) return number(mathCall(t.b, 'hypot', ...values));
+  if (values.length === 2) return number(mathCall(t, 'hypot', ...values));
   return callLibrary(t, 'hypotOf', [newArray(t, site, Array, values.map(number))]);
 };
 
@@ -85,106 +91,12 @@ const sameValue: BuiltIn = (t, [x = UNDEFINED, y = UNDEFINED]) => {
   return boolean(selectOver(t, x, (p) => selectOver(t, y, (q) => same(p, q))));
 };
 
-function arrayTypeOf(value: Val): ArrayType | undefined {
-  return [Array, ...TYPED_ARRAY_TYPES].find((type) => value.kind === 'host' && type === value.path.sample);
-}
-
-const arrayFrom: BuiltIn = (t, [source = UNDEFINED, change], receiver, site) => {
-  const type = arrayTypeOf(receiver);
-  if (!type) return undefined;
-  const blanks = (): Val[] =>
-    new Array(constantSize(t, toNumber(t, namedProperty(t, source, 'length')), 'The length')).fill(UNDEFINED);
-  const elements = isArrayLike(source)
-    ? elementsOf(t, source, 'the source')
-    : blanks().map((_, k) => namedProperty(t, source, k));
-  return newArray(
-    t,
-    site,
-    type,
-    change ? elements.map((element, k) => call(t, change, UNDEFINED, [element, t.number(k)])) : elements,
-  );
-};
-
-const arrayOf: BuiltIn = (t, args, receiver, site) => {
-  const type = arrayTypeOf(receiver);
-  return type && newArray(t, site, type, args);
-};
-
-const pop: BuiltIn = (t, _, array) => {
-  if (array.kind !== 'object' || array.arrayType !== Array) return undefined;
-  const length = constantSize(t, lengthOf(t, array), 'The length of an array that grows and shrinks');
-  const last = namedProperty(t, array, length - 1);
-  const kept = [...fieldsOf(t, array)].filter(([key]) => key !== length - 1);
-  setFields(t, array, new Map(kept).set('length', t.number(Math.max(length - 1, 0))));
-  return last;
-};
-
-/** Also what tsx's `__name` and compiled class fields call. */
-const defineProperty: BuiltIn = (t, [target, key, descriptor]) => {
-  if (target?.kind === 'closure' && key && known(key)?.value === 'name') return target;
-  if (target?.kind !== 'object' || !key || descriptor?.kind !== 'object' || !fieldsOf(t, descriptor).has('value'))
-    return undefined;
-  setField(t, target, propertyKey(t, key)!, namedProperty(t, descriptor, 'value'));
-  return target;
-};
-
-const assign: BuiltIn = (t, [target = UNDEFINED, ...sources]) => {
-  for (const source of sources) {
-    for (const key of keysOf(t, source, 'the source'))
-      setProperty(t, target, t.literal(String(key)), namedProperty(t, source, key), 'the target');
-  }
-  return target;
-};
-
-function listing(entry: (t: Translator, object: Val, key: PropertyKey, site: AnyNode) => Val): BuiltIn {
-  return (t, [object = UNDEFINED], _, site) =>
-    newArray(
-      t,
-      site,
-      Array,
-      keysOf(t, object, 'the object').map((key) => entry(t, object, key, site)),
-    );
-}
-
-const charCodeAt: BuiltIn = (t, [index = t.number(0)], receiver) => {
-  const text = known(receiver)?.value;
-  if (typeof text !== 'string') return undefined;
-  const place = toNumber(t, index);
-  checkBounds(t, 'the string', place, t.b.f64(text.length));
-  return tableElement(
-    t,
-    t.env.inputs.fixed(
-      text.split('').map((letter) => letter.charCodeAt(0)),
-      'a string',
-    ),
-    place,
-  );
-};
-
-/** A call whose result only an error needs. */
-export function deferredCall(callee: Val, receiver: Val, args: Val[]): Deferred {
-  const build = ([fn, owner, ...values]: unknown[]): unknown => Reflect.apply(fn as () => unknown, owner, values);
-  return { kind: 'deferred', typeName: 'string', inputs: [callee, receiver, ...args], build };
-}
-
-function onStrings(fn: (...args: never[]) => unknown): [unknown, BuiltIn] {
-  const translate: BuiltIn = (t, args, receiver) => {
-    const constants = [receiver, ...args].map(known);
-    if (constants.includes(undefined)) return deferredCall(t.fixed(fn, fn.name), receiver, args);
-    const [owner, ...values] = constants.map((constant) => constant!.value);
-    return t.literal(Reflect.apply(fn, owner, values));
-  };
-  return [fn, (t, args, receiver, site) => t.flow.cases(receiver, (option) => translate(t, args, option, site)!)];
-}
-
-const typedArrayConstructor: Float64ArrayConstructor = Object.getPrototypeOf(Float64Array);
-
 // biome-ignore format: one function a line
-export const BUILT_INS = new Map<unknown, BuiltIn>([
+const numberFunctions = (): BuiltIns => [
   ...INSTRUCTIONS.map((op) => [Math[op], numeric((b, x) => b.op(op, x))] as const),
-  ...LIBRARY_FUNCTIONS.map((fn) => [Math[fn], numeric((b, x) => mathCall(b, fn, x))] as const),
-  [Math.pow, numeric((b, x, y) => mathCall(b, 'pow', x, y))],
-  [Math.atan2, numeric((b, y, x) => mathCall(b, 'atan2', y, x))],
+  ...LIBRARY_FUNCTIONS.map((fn) => [Math[fn], libraryFunction(fn, 1)] as const),
+  [Math.pow, libraryFunction('pow', 2)],
+  [Math.atan2, libraryFunction('atan2', 2)],
   [Math.hypot, hypot],
   [Math.min, extreme('min')],
   [Math.max, extreme('max')],
@@ -204,25 +116,8 @@ export const BUILT_INS = new Map<unknown, BuiltIn>([
   // biome-ignore lint/suspicious/noGlobalIsFinite: users call it
   [globalThis.isFinite, numeric(finite)],
   [Object.is, sameValue],
-  [Object.freeze, (_, [object]) => object],
-  [Object.defineProperty, defineProperty],
-  [Object.assign, assign],
-  [Object.keys, listing((t, _, key) => t.literal(String(key)))],
-  [Object.values, listing(namedProperty)],
-  [Array, (t, args, _, site) => constructArray(t, Array, args, site)],
-  [Array.isArray, (t, [value = UNDEFINED]) => boolean(selectOver(t, value, (option) => t.b.bool(isPlainArray(option))))],
-  [ArrayBuffer.isView, (t, [value = UNDEFINED]) => boolean(selectOver(t, value, (option) => t.b.bool(isArrayLike(option) && !isPlainArray(option))))],
-  [Array.from, arrayFrom],
-  [Array.of, arrayOf],
-  [Array.prototype.pop, pop],
-  [typedArrayConstructor.from, arrayFrom],
-  [typedArrayConstructor.of, arrayOf],
-  [typedArrayPrototype.subarray, (t, [begin, end], receiver) => t.flow.cases(receiver, (array) => subarrayOf(t, array, begin, end))],
   [Function.prototype.call, (t, [receiver = UNDEFINED, ...args], fn, site) => call(t, fn, receiver, args, site)],
-  [Function.prototype.apply, (t, [receiver = UNDEFINED, args], fn, site) => call(t, fn, receiver, args ? elementsOf(t, args, 'the arguments') : [], site)],
-  [String.prototype.charCodeAt, charCodeAt],
-  ...[String, Number.prototype.toFixed, Number.prototype.toString].map(onStrings),
-  ...(['toLowerCase', 'toUpperCase', 'startsWith', 'endsWith', 'includes', 'indexOf', 'charAt', 'slice'] as const).map((name) => onStrings(String.prototype[name])),
+  [Function.prototype.apply, (t, [receiver = UNDEFINED, args = UNDEFINED], fn, site) => (isNullish(args) ? call(t, fn, receiver, [], site) : spreadCall(t, fn, receiver, args, 'the arguments', site))],
   [intrinsics.highWord, numeric((b, x) => b.op('highword', x))],
   [intrinsics.lowWord, numeric((b, x) => b.op('lowword', x))],
   [intrinsics.fromWords, numeric((b, high, low) => b.op('fromwords', int(b, high), int(b, low)))],
@@ -231,16 +126,16 @@ export const BUILT_INS = new Map<unknown, BuiltIn>([
   [intrinsics.mulAdd, numeric((_, x, y, z, t) => mulAdd(t, x, y, z))],
   [intrinsics.mulAdd32, numeric((b, x, y, z, t) => mulAdd(t, single(b, x), single(b, y), single(b, z)))],
   [intrinsics.productError, (t, ...rest) => (t.env.hasFma ? numeric((b, x, y) => b.op('fma', x, y, b.op('neg', b.op('mul', x, y))))(t, ...rest) : undefined)],
-]);
+];
 
-function isPlainArray(value: Val): boolean {
-  if (value.kind === 'row') return Array.isArray((value.table.sample as unknown[])[0]);
-  if (value.kind === 'host') return Array.isArray(value.path.sample);
-  return (value.kind === 'view' ? value.type : value.kind === 'object' && value.arrayType) === Array;
-}
+let table: Map<unknown, BuiltIn> | undefined;
 
-function subarrayOf(t: Translator, array: Val, begin: Val | undefined, end: Val | undefined): Val {
-  if (array.kind === 'object') moveToMemory(t, array);
-  if (array.kind !== 'view') t.refuse('subarray() is not available on the rows of a table', 'Index the row directly.');
-  return subarray(t, array, begin, end);
+/** The table is made on first use, because the files of the front end import each other. */
+export function builtInFor(fn: unknown): BuiltIn | undefined {
+  table ??= new Map(
+    [numberFunctions, arrayFunctions, objectFunctions, stringFunctions, collectionMethods, dataViewMethods].flatMap(
+      (list) => list(),
+    ),
+  );
+  return table.get(fn);
 }

@@ -6,11 +6,13 @@ import { isParallel } from '../../range.ts';
 import { LIMITS } from '../limits.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { ARRAY_METHODS } from './array-methods.ts';
-import { newArray } from './arrays.ts';
-import { BUILT_INS, deferredCall } from './built-ins.ts';
+import { builtInFor } from './built-ins.ts';
+import { construct } from './classes.ts';
 import { evaluate } from './expressions.ts';
-import { raiseError } from './faults.ts';
+import { deferredCall, raiseError } from './faults.ts';
 import { isNative, valueAt } from './host-values.ts';
+import { newArray } from './local-arrays.ts';
+import { checkRecursion, loopOverTailCalls } from './recursion.ts';
 import { boundNames, outlineOf, Scope, type Unit } from './scope.ts';
 import { executeAll } from './statements.ts';
 import type { Frame, Translator } from './translator.ts';
@@ -20,7 +22,7 @@ import { bindPattern } from './variables.ts';
 /** Inlines a call. `site` is the call's syntax, where the user wrote one. */
 export function call(t: Translator, callee: Val, receiver: Val, args: Val[], site?: AnyNode): Val {
   return t.flow.cases(callee, (option) => {
-    if (option.kind === 'closure') return inline(t, option, receiver, args);
+    if (option.kind === 'closure') return inline(t, option, receiver, args, { site });
     if (option.kind === 'host' && typeof option.path.sample === 'function')
       return callHost(t, option, receiver, args, site);
     const name = site?.type === 'CallExpression' ? t.textOf(site.callee) : 'This value';
@@ -28,19 +30,27 @@ export function call(t: Translator, callee: Val, receiver: Val, args: Val[], sit
   });
 }
 
+/** Inlines one of the `builtInBodies`. */
+export function callBody(t: Translator, body: AnyFunction, receiver: Val, args: Val[]): Val {
+  return t.flow.cases(receiver, (owner) => inline(t, closureOf(t, t.fixed(body, body.name)), owner, args));
+}
+
 function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site: AnyNode | undefined): Val {
   const { path } = callee;
   const fn = path.sample as AnyFunction;
-  const builtIn = BUILT_INS.get(fn);
+  const builtIn = builtInFor(fn);
   const isArithmetic = builtIn && args.length > 0 && args.every(({ kind }) => kind === 'number');
   if (t.throwing && site && !isArithmetic && args.every(({ kind }) => kind !== 'closure'))
-    return deferredCall(callee, receiver, args);
-  const result = builtIn?.(t, args, receiver, site!);
+    return deferredCall(t, callee, receiver, args);
+  const result = builtIn?.(t, args, receiver, site ?? (t.frame.unit.source.node as AnyNode));
   if (result) return result;
-  const body = ARRAY_METHODS.get(fn) ?? kernelDefinition(fn)?.fn;
-  if (body) {
+  if (fn === Error || fn.prototype instanceof Error) return construct(t, callee, args, site!);
+  const body = ARRAY_METHODS.get(fn);
+  if (body) return callBody(t, body, receiver, args);
+  const plain = kernelDefinition(fn)?.fn;
+  if (plain) {
     path.expect = { kind: 'same' };
-    return t.flow.cases(receiver, (owner) => callHost(t, t.fixed(body, path.name), owner, args, site));
+    return callHost(t, t.fixed(plain, path.name), receiver, args, site);
   }
   if (isParallel(fn))
     t.refuse("parallel() has to stand directly after the 'of' of a for loop", 'Write for (const i of parallel(n)).');
@@ -48,7 +58,7 @@ function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site:
     const closure = closureOf(t, callee);
     if (!('params' in closure.node))
       raiseError(t, TypeError, `Class constructor ${fn.name} cannot be invoked without 'new'`);
-    return inline(t, closure, receiver, args);
+    return inline(t, closure, receiver, args, { site });
   }
   const bound = t.env.reflector.boundTarget(fn);
   if (!bound)
@@ -77,58 +87,84 @@ export function closureOf(t: Translator, callee: Host): Closure {
   const node = unit.source.node as FunctionNode;
   const scope = new Scope();
   if (node.id && outlineOf(node.body).mentioned.has(node.id.name)) t.flow.set(scope.declare(node.id.name), callee);
-  return { kind: 'closure', node, scope, unit };
+  return { kind: 'closure', node, scope, unit, born: 0 };
 }
 
-export function enterFrame(t: Translator, unit: Unit, callSuper?: Frame['callSuper']): Frame {
-  const depth = t.frame.depth + 1;
-  if (depth > LIMITS.callDepth) {
-    t.refuse(
-      `Calls nest more than ${LIMITS.callDepth} deep here: a parallel loop can recurse only to a depth that constants decide`,
-      'Write the recursion as a loop, with a local array for a stack if it needs one.',
+export function enterFrame(t: Translator, closure: Closure, args?: Val[], callSuper?: Frame['callSuper']): Frame {
+  const caller = t.frame;
+  if (caller.depth >= LIMITS.callDepth) {
+    t.refuseNow(
+      `Calls nest more than ${LIMITS.callDepth} deep here`,
+      'Write the innermost steps in one function, or as a loop.',
     );
   }
-  return { unit, calledAt: t.b.loc, depth, targets: [], result: { name: 'a result' }, callSuper };
+  t.checkSize();
+  const { loc } = t.b;
+  return {
+    unit: closure.unit,
+    closure,
+    args,
+    caller,
+    calledAt: loc,
+    trail: `${caller.trail}/${loc.offset}`,
+    depth: caller.depth + 1,
+    sizeAtEntry: t.size,
+    targets: [],
+    result: { name: 'a result' },
+    callSuper,
+  };
 }
 
 export function inline(
   t: Translator,
-  { node, scope: outer, unit }: Closure,
+  closure: Closure,
   receiver: Val,
   args: Val[],
-  callSuper?: Frame['callSuper'],
+  { site, callSuper }: { site?: AnyNode | undefined; callSuper?: Frame['callSuper'] } = {},
 ): Val {
   const { flow } = t;
-  if (node.async || node.generator)
+  const { node } = closure;
+  if (node.async || node.generator) {
     t.refuse(
       'A parallel loop cannot call an async function or a generator',
       'Use a plain function, and a counting loop.',
     );
-  const frame = enterFrame(t, unit, callSuper);
-  const scope = new Scope(outer);
-  const outline = outlineOf(node as AnyNode);
-  const { body } = node;
-  const run = (): void => {
-    if (node.type !== 'ArrowFunctionExpression') {
-      flow.set(scope.declare('this'), receiver);
-      if (outline.mentioned.has('arguments')) flow.set(scope.declare('arguments'), newArray(t, body, Array, args));
-    }
-    for (const name of outline.vars) flow.set(scope.declare(name), UNDEFINED);
-    for (const { name } of node.params.flatMap(boundNames)) scope.declare(name);
-    node.params.forEach((param, k) => {
-      const value = param.type === 'RestElement' ? newArray(t, param, Array, args.slice(k)) : (args[k] ?? UNDEFINED);
-      t.at(param, () => bindPattern(t, param, value, 'initialise'));
-    });
-    if (body.type === 'BlockStatement') executeAll(t, body.body);
-    flow.set(frame.result, body.type === 'BlockStatement' ? UNDEFINED : evaluate(t, body));
-  };
-  const ends = [...flow.through([flow.here], () => t.within(scope, run, frame)), ...flow.arrivals(frame.result)];
+  }
+  checkRecursion(t, closure, receiver, args, site);
+  const frame = enterFrame(t, closure, args, callSuper);
+  const scope = new Scope(closure.scope);
+  const run = (self: Val, values: Val[]): void => t.within(new Scope(scope), () => runBody(t, node, self, values));
+  const whole = (): void =>
+    t.decisions.recursions.get(node) === 'loop'
+      ? loopOverTailCalls(t, frame, [receiver, ...args], run)
+      : run(receiver, args);
+  flow.through([flow.here], () => t.within(scope, whole, frame));
+  const ends = flow.arrivals(frame.result);
   // Without closures nothing can reach the call's variables again. Dropping them keeps joins cheap.
-  if (!outline.hasFunctions) {
+  if (!outlineOf(node as AnyNode).hasFunctions) {
     for (const { state } of ends) {
       for (const cell of state.variables.keys()) if (scope.owns(cell)) state.variables.delete(cell);
     }
   }
   flow.join(ends);
   return flow.take(frame.result);
+}
+
+function runBody(t: Translator, node: FunctionNode, receiver: Val, args: Val[]): never {
+  const { flow, scope, frame } = t;
+  const { body } = node;
+  const outline = outlineOf(node as AnyNode);
+  if (node.type !== 'ArrowFunctionExpression') {
+    flow.set(scope.declare('this'), receiver);
+    if (outline.mentioned.has('arguments')) flow.set(scope.declare('arguments'), newArray(t, body, Array, args));
+  }
+  for (const name of outline.vars) flow.set(scope.declare(name), UNDEFINED);
+  for (const { name } of node.params.flatMap(boundNames)) scope.declare(name);
+  node.params.forEach((param, k) => {
+    const value = param.type === 'RestElement' ? newArray(t, param, Array, args.slice(k)) : (args[k] ?? UNDEFINED);
+    t.at(param, () => bindPattern(t, param, value, 'initialise'));
+  });
+  if (body.type === 'BlockStatement') executeAll(t, body.body);
+  flow.set(frame.result, body.type === 'BlockStatement' ? UNDEFINED : evaluate(t, body));
+  return flow.leaveFor(frame.result);
 }

@@ -1,16 +1,16 @@
 import type { AnyNode, Class } from 'acorn';
 import type { AnyFunction } from '../../diagnostics/location.ts';
 import { TYPED_ARRAY_TYPES } from '../typed-arrays.ts';
-import { constantSize, elementsOf, newArray } from './arrays.ts';
+import { constructArray } from './array-built-ins.ts';
 import { closureOf, enterFrame, inline } from './calls.ts';
 import { evaluate, evaluateKey } from './expressions.ts';
-import { raiseError } from './faults.ts';
+import { deferred } from './faults.ts';
 import { hostProperty, isNative } from './host-values.ts';
-import { newObject, setField } from './objects.ts';
-import { accessorKey, propertyKey } from './properties.ts';
+import { accessorKey, hiddenKey, newObject, setField } from './objects.ts';
+import { propertyKey } from './properties.ts';
 import { Scope } from './scope.ts';
 import type { Translator } from './translator.ts';
-import { type ArrayType, type Host, type LocalObject, typeName, UNDEFINED, type Val } from './values.ts';
+import { type Host, type LocalObject, typeName, UNDEFINED, type Val } from './values.ts';
 import { closureOver } from './variables.ts';
 
 type Constructor = new (...args: unknown[]) => object;
@@ -26,7 +26,7 @@ export function construct(t: Translator, callee: Val, args: Val[], site: AnyNode
     const arrayType = [Array, ...TYPED_ARRAY_TYPES].find((candidate) => candidate === (fn as unknown));
     if (arrayType) return constructArray(t, arrayType, args, site);
     if (t.throwing || fn === (Error as unknown) || fn.prototype instanceof Error) {
-      return { kind: 'deferred', typeName: 'object', inputs: args, build: (values) => new fn(...values) };
+      return deferred(t, 'object', args, (values) => new fn(...values));
     }
     const instance = newObject(t, site, t.fixed(fn.prototype, `${fn.name}.prototype`));
     const returned = initialise(t, type, instance, args);
@@ -34,19 +34,6 @@ export function construct(t: Translator, callee: Val, args: Val[], site: AnyNode
       typeName(value) === 'object' && value.kind !== 'primitive' ? value : instance,
     );
   });
-}
-
-export function constructArray(t: Translator, type: ArrayType, args: Val[], site: AnyNode): Val {
-  const [first] = args;
-  if (args.length === 1 && first?.kind === 'number') {
-    const size = constantSize(t, first.ir, 'The length of a local array');
-    const length = type === Array ? size : Math.trunc(size) || 0;
-    if (!Number.isInteger(length) || length < 0) raiseError(t, RangeError, `Invalid array length: ${size}`);
-    return newArray(t, site, type, [], length);
-  }
-  if (type === Array || !first) return newArray(t, site, type, args);
-  if (args.length > 1) t.refuse('A parallel loop cannot make a view of a buffer', 'Use subarray() on a typed array.');
-  return newArray(t, site, type, elementsOf(t, first, 'the source'));
 }
 
 /** Runs a class's field initialisers and constructor on `instance`. Returns what the constructor returns. */
@@ -65,7 +52,7 @@ function initialise(t: Translator, type: Host, instance: LocalObject, args: Val[
   const defineMembers = (): void => {
     const scope = new Scope(closure.scope);
     t.flow.set(scope.declare('this'), instance);
-    t.within(scope, () => defineOwnMembers(t, node, instance), enterFrame(t, closure.unit));
+    t.within(scope, () => defineOwnMembers(t, node, instance), enterFrame(t, closure));
   };
   const callSuper = (superArgs: Val[]): void => {
     const parent: AnyFunction = Object.getPrototypeOf(fn);
@@ -76,7 +63,7 @@ function initialise(t: Translator, type: Host, instance: LocalObject, args: Val[
   if (!node.superClass) defineMembers();
   else if (!own) callSuper(args);
   return own?.type === 'MethodDefinition'
-    ? inline(t, { ...closure, node: own.value }, instance, args, callSuper)
+    ? inline(t, { ...closure, node: own.value }, instance, args, { callSuper })
     : UNDEFINED;
 }
 
@@ -84,7 +71,7 @@ function initialise(t: Translator, type: Host, instance: LocalObject, args: Val[
 function defineOwnMembers(t: Translator, { body }: Class, instance: LocalObject): void {
   for (const member of body.body) {
     if (member.type !== 'MethodDefinition' || member.static || member.key.type !== 'PrivateIdentifier') continue;
-    const name = `#${member.key.name}`;
+    const name = hiddenKey(`#${member.key.name}`);
     const key = member.kind === 'get' || member.kind === 'set' ? accessorKey(member.kind, name) : name;
     setField(t, instance, key, closureOver(t, member.value));
   }

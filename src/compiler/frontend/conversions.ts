@@ -1,8 +1,14 @@
 import type { Builder } from '../ir/builder.ts';
-import type { Value } from '../ir/ir.ts';
+import type { Element, Value } from '../ir/ir.ts';
 import { elementOf } from '../typed-arrays.ts';
+import { refuseIfReached } from './faults.ts';
 import type { Translator } from './translator.ts';
-import type { ArrayType, Val } from './values.ts';
+import { type ArrayType, isNullish, number, type Val } from './values.ts';
+
+const NOT_A_NUMBER = [
+  'A number is needed here, but this is an object, an array or a function',
+  'Use one of its elements or properties.',
+] as const;
 
 /** `read` applied to a value, or selected among a union's options without a branch. */
 export function selectOver(t: Translator, value: Val, read: (option: Val) => Value): Value {
@@ -15,6 +21,13 @@ export function selectOver(t: Translator, value: Val, read: (option: Val) => Val
 
 export function toNumber(t: Translator, value: Val): Value {
   const { b } = t;
+  if (value.kind === 'union' && !value.options.every((option) => 'ir' in option || isNullish(option))) {
+    const convert = (option: Val): Val =>
+      'ir' in option || option.kind === 'primitive' || option.kind === 'deferred'
+        ? number(toNumber(t, option))
+        : refuseIfReached(t, ...NOT_A_NUMBER);
+    return toNumber(t, t.flow.cases(value, convert));
+  }
   return selectOver(t, value, (option) => {
     if (option.kind === 'number') return option.ir;
     if (option.kind === 'boolean') return b.op('select', option.ir, b.f64(1), b.f64(0));
@@ -22,10 +35,8 @@ export function toNumber(t: Translator, value: Val): Value {
       t.refuse('Kernels do not compute with BigInt', 'Use numbers, or two 32-bit halves with Math.imul.');
     }
     if (option.kind === 'primitive' && typeof option.value !== 'symbol') return b.f64(Number(option.value));
-    return t.refuse(
-      'A number is needed here, but this is an object or a computed string',
-      'Use one of its elements or properties.',
-    );
+    if (option.kind === 'deferred') return option.isNumeral ? option.numbers.at(-1)! : refuseComputedString(t);
+    return t.refuse(...NOT_A_NUMBER);
   });
 }
 
@@ -59,6 +70,11 @@ export function toElement(b: Builder, type: ArrayType, number: Value): Value {
   return b.op('toint32', b.op('nearest', clamped));
 }
 
+/** The number that a loaded element stands for. */
+export function fromElement(b: Builder, element: Element, loaded: Value): Value {
+  return b.convert('f64', loaded, element === 'u32' ? 'convertu' : 'convert');
+}
+
 /** The number that a script reads back after storing `number` into an array of `type`. */
 export function roundTrip(b: Builder, type: ArrayType, number: Value): Value {
   const element = elementOf(type);
@@ -69,5 +85,5 @@ export function roundTrip(b: Builder, type: ArrayType, number: Value): Value {
     const spare = b.i32(element === 'i8' ? 24 : 16);
     return b.convert('f64', b.op('sar', b.op('shl', stored, spare), spare));
   }
-  return b.convert('f64', stored, element === 'u32' ? 'convertu' : 'convert');
+  return fromElement(b, element, stored);
 }

@@ -12,15 +12,18 @@ import type {
   UpdateExpression,
 } from 'acorn';
 import type { Value } from '../ir/ir.ts';
-import { elementsOf, newArray } from './arrays.ts';
+import { copyOf, spreadCall } from './array-built-ins.ts';
+import { elementsOf } from './arrays.ts';
 import { call } from './calls.ts';
 import { construct, superProperty } from './classes.ts';
 import { selectOver, toBoolean, toNumber } from './conversions.ts';
 import type { Edge } from './flow.ts';
-import { newPlainObject } from './objects.ts';
-import { binary, concatenate, unary } from './operators.ts';
-import { accessorKey, getProperty, keysOf, namedProperty, propertyKey, setProperty } from './properties.ts';
+import { newArray } from './local-arrays.ts';
+import { accessorKey, hiddenKey, newPlainObject } from './objects.ts';
+import { binary, unary } from './operators.ts';
+import { deleteProperty, getProperty, keysOf, namedProperty, propertyKey, setProperty } from './properties.ts';
 import { Scope } from './scope.ts';
+import { concatenate } from './strings.ts';
 import type { Translator } from './translator.ts';
 import { ABSENT, isNullish, number, optionsOf, UNDEFINED, type Val } from './values.ts';
 import { bindPattern, closureOver, findVariable, readVariable, writeVariable } from './variables.ts';
@@ -32,10 +35,11 @@ export function evaluate(t: Translator, node: Expression): Val {
 function translate(t: Translator, node: Expression): Val {
   switch (node.type) {
     case 'Literal':
-      if (node.regex) break;
+      if (node.regex) return t.fixed(node.value as RegExp, t.textOf(node));
       return t.literal(node.value as Exclude<typeof node.value, RegExp>);
     case 'TemplateLiteral':
       return concatenate(
+        t,
         node.quasis.flatMap(({ value }, k) => [
           t.literal(value.cooked),
           ...node.expressions.slice(k, k + 1).map((part) => evaluate(t, part)),
@@ -45,8 +49,12 @@ function translate(t: Translator, node: Expression): Val {
       return readVariable(t, node.name);
     case 'ThisExpression':
       return readVariable(t, 'this');
-    case 'ArrayExpression':
-      return newArray(t, node, Array, evaluateList(t, node.elements));
+    case 'ArrayExpression': {
+      const spread = soleSpread(node.elements);
+      return spread
+        ? copyOf(t, node, Array, evaluate(t, spread), t.textOf(spread))
+        : newArray(t, node, Array, evaluateList(t, node.elements));
+    }
     case 'ObjectExpression':
       return objectLiteral(t, node);
     case 'ArrowFunctionExpression':
@@ -59,7 +67,12 @@ function translate(t: Translator, node: Expression): Val {
       });
     case 'UnaryExpression': {
       const { operator, argument } = node;
-      if (operator === 'delete') break;
+      if (operator === 'delete') {
+        if (argument.type !== 'MemberExpression' || argument.object.type === 'Super') break;
+        const object = evaluate(t, argument.object);
+        deleteProperty(t, object, evaluateKey(t, argument.property, argument.computed), t.textOf(argument.object));
+        return t.literal(true);
+      }
       const mayBeMissing = operator === 'typeof' && argument.type === 'Identifier';
       return unary(t, operator, mayBeMissing ? (findVariable(t, argument.name) ?? UNDEFINED) : evaluate(t, argument));
     }
@@ -134,8 +147,13 @@ function logical(t: Translator, operator: LogicalOperator, left: Val, right: () 
 }
 
 export function evaluateKey(t: Translator, key: Expression | PrivateIdentifier, computed: boolean): Val {
-  if (key.type === 'PrivateIdentifier') return t.literal(`#${key.name}`);
+  if (key.type === 'PrivateIdentifier') return t.literal(hiddenKey(`#${key.name}`));
   return key.type === 'Identifier' && !computed ? t.literal(key.name) : evaluate(t, key);
+}
+
+/** The operand of a list that is nothing but `...operand`. */
+function soleSpread([first, ...rest]: readonly (Expression | SpreadElement | null)[]): Expression | undefined {
+  return first?.type === 'SpreadElement' && rest.length === 0 ? first.argument : undefined;
 }
 
 export function evaluateList(t: Translator, nodes: readonly (Expression | SpreadElement | null)[]): Val[] {
@@ -232,8 +250,10 @@ function callExpression(t: Translator, node: CallExpression): Val {
   }
   const method = callee.type === 'MemberExpression' ? referenceTo(t, callee) : undefined;
   const fn = present(t, node, method ? method.read() : evaluate(t, callee));
-  const args = evaluateList(t, node.arguments);
-  return call(t, fn, method?.receiver ?? UNDEFINED, args, node);
+  const receiver = method?.receiver ?? UNDEFINED;
+  const spread = soleSpread(node.arguments);
+  if (spread) return spreadCall(t, fn, receiver, evaluate(t, spread), t.textOf(spread), node);
+  return call(t, fn, receiver, evaluateList(t, node.arguments), node);
 }
 
 /** The targets of the optional chains being evaluated, innermost last. */

@@ -1,7 +1,9 @@
 import type { FaultId, Loc, Value } from '../ir/ir.ts';
+import { Refusal } from '../refusal.ts';
 import type { Path } from '../symbolic/paths.ts';
+import { isHidden } from './objects.ts';
 import type { Translator } from './translator.ts';
-import type { LocalObject, Val } from './values.ts';
+import type { Deferred, LocalObject, Val } from './values.ts';
 
 /** Builds a JavaScript value from the numbers that a loop reported and the values that its launch was given. */
 export type Rebuild = (numbers: ArrayLike<number>, read: (path: Path) => unknown) => unknown;
@@ -30,7 +32,45 @@ export function raise(t: Translator, thrown: Val): never {
 
 /** Raises the error that JavaScript itself would throw here. */
 export function raiseError(t: Translator, type: ErrorConstructor, message: string): never {
-  raise(t, { kind: 'deferred', typeName: 'object', inputs: [], build: () => new type(message) });
+  raise(
+    t,
+    deferred(t, 'object', [], () => new type(message)),
+  );
+}
+
+/** Refuses code that may well never run, by raising the refusal in an iteration that gets here. */
+export function refuseIfReached(t: Translator, cause: string, hint: string): never {
+  const { loc } = t.b;
+  t.firstPutOff ??= new Refusal(loc, cause, hint);
+  raise(
+    t,
+    deferred(t, 'object', [], () => new Refusal(loc, cause, hint)),
+  );
+}
+
+/** Goes on where `condition` is false. */
+export function when(t: Translator, condition: Value, fail: () => never): void {
+  const [yes, no] = t.flow.split(condition);
+  t.flow.through(yes, fail);
+  t.flow.join(no);
+}
+
+export function deferred(
+  t: Translator,
+  typeName: Deferred['typeName'],
+  inputs: readonly Val[],
+  build: (inputs: unknown[]) => unknown,
+): Deferred {
+  const numbers: Value[] = [];
+  const parts = inputs.map((input) => describe(t, input, numbers));
+  const rebuild: Rebuild = (reported, read) => build(parts.map((part) => part(reported, read)));
+  return { kind: 'deferred', typeName, numbers, rebuild, born: t.size };
+}
+
+/** A call whose result only an error needs. */
+export function deferredCall(t: Translator, callee: Val, receiver: Val, args: Val[]): Deferred {
+  const build = ([fn, owner, ...values]: unknown[]): unknown => Reflect.apply(fn as () => unknown, owner, values);
+  return deferred(t, 'string', [callee, receiver, ...args], build);
 }
 
 /** Appends the run-time numbers inside `value` to `numbers`, and returns the way back from them. */
@@ -68,15 +108,18 @@ export function describe(t: Translator, value: Val, numbers: Value[], open: read
       return (reported, read) => options[reported[tag]!]!(reported, read);
     }
     case 'deferred': {
-      const inputs = value.inputs.map(inner);
-      return (reported, read) => value.build(inputs.map((input) => input(reported, read)));
+      const { rebuild } = value;
+      const slots = value.numbers.map(slot);
+      return (reported, read) =>
+        rebuild(
+          slots.map((index) => reported[index]!),
+          read,
+        );
     }
     case 'object': {
       const fields = t.flow.state.objects.get(value);
       if (!fields || fields === 'stale' || open.includes(value)) break;
-      const entries = [...fields]
-        .filter(([key]) => !String(key).includes('#'))
-        .map(([key, field]) => [key, inner(field)] as const);
+      const entries = [...fields].filter(([key]) => !isHidden(key)).map(([key, field]) => [key, inner(field)] as const);
       const { arrayType, prototype } = value;
       return (reported, read) => {
         const properties = Object.fromEntries(entries.map(([key, field]) => [key, field(reported, read)]));
@@ -85,6 +128,7 @@ export function describe(t: Translator, value: Val, numbers: Value[], open: read
       };
     }
     case 'closure':
+    case 'lost':
       break;
   }
   return t.refuse('This value cannot leave the parallel loop', 'Keep numbers, or plain objects and arrays of numbers.');

@@ -1,6 +1,7 @@
 import type { Builder } from '../ir/builder.ts';
 import type { Block, Value } from '../ir/ir.ts';
 import { Join } from './join.ts';
+import { refine } from './refine.ts';
 import type { Cell } from './scope.ts';
 import { State } from './state.ts';
 import type { Val } from './values.ts';
@@ -95,7 +96,10 @@ export class Flow {
     if (condition.op === 'const') return condition.value ? [[this.here], []] : [[], [this.here]];
     const [then, otherwise] = [this.b.fn.addBlock(), this.b.fn.addBlock()];
     this.b.branch(condition, then, otherwise);
-    return [[{ block: then, state: new State(this.state) }], [{ block: otherwise, state: this.state }]];
+    const [ifTrue, ifFalse] = [new State(this.state), this.state];
+    refine(ifTrue, condition, true);
+    refine(ifFalse, condition, false);
+    return [[{ block: then, state: ifTrue }], [{ block: otherwise, state: ifFalse }]];
   }
 
   /** The value of whichever arm runs. */

@@ -4,9 +4,12 @@ import type { Value } from '../ir/ir.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { typedArrayName, typedArrayTypeOf } from '../typed-arrays.ts';
 import { call } from './calls.ts';
+import { isHidden, keyName } from './objects.ts';
+import { cellOfProperty } from './outer-properties.ts';
 import { walk } from './scope.ts';
 import type { Translator } from './translator.ts';
 import { number, type Primitive, type Val, type View } from './values.ts';
+import { readCell } from './variables.ts';
 
 /** The value at `path`. Records what later launches must find there. */
 export function valueAt(t: Translator, path: Path): Val {
@@ -35,6 +38,13 @@ export function valueAt(t: Translator, path: Path): Val {
   return { kind: 'host', path };
 }
 
+/** Whether the value at `path` passes `test`. Later launches must agree. */
+export function holds(t: Translator, path: Path, label: string, test: (value: never) => boolean): boolean {
+  const answer = t.env.inputs.derived(path, label, path.name, test);
+  answer.expect = { kind: 'same' };
+  return answer.sample as boolean;
+}
+
 export function wholeView(t: Translator, array: View['array'], type: View['type']): View {
   return { kind: 'view', array, type, offset: t.b.f64(0), length: t.param(array.length, `${array.name}.length`) };
 }
@@ -59,16 +69,19 @@ export function hostProperty(t: Translator, path: Path, key: PropertyKey, receiv
   const { inputs, reflector } = t.env;
   const object = path.sample as object;
   if (typeof object === 'function') path.expect = { kind: 'same' };
-  if (typeof key === 'string' && key.startsWith('#')) {
-    const member = reflector.privateMember(object, key);
-    if (member?.kind === 'method') return t.fixed(member.value, key);
-    if (member?.kind === 'accessor' && member.get) return call(t, t.fixed(member.get, key), receiver, []);
+  const assigned = cellOfProperty(t, path, key);
+  if (assigned) return readCell(t, assigned);
+  if (isHidden(key)) {
+    const name = keyName(key);
+    const member = reflector.privateMember(object, name);
+    if (member?.kind === 'method') return t.fixed(member.value, name);
+    if (member?.kind === 'accessor' && member.get) return call(t, t.fixed(member.get, name), receiver, []);
     const field = (owner: object): unknown =>
-      (reflector.privateMember(owner, key) as { value?: unknown } | undefined)?.value;
-    return valueAt(t, inputs.derived(path, key, `${path.name}.${key}`, field));
+      (reflector.privateMember(owner, name) as { value?: unknown } | undefined)?.value;
+    return valueAt(t, inputs.derived(path, name, `${path.name}.${name}`, field));
   }
   const descriptor = findDescriptor(object, key);
-  if (descriptor?.get && !isPlainGetter(descriptor.get)) {
+  if (descriptor?.get && !isPlainGetter(t, descriptor.get)) {
     if (Object.hasOwn(object, key)) path.expect = { kind: 'same' };
     return call(t, t.fixed(descriptor.get, String(key)), receiver, []);
   }
@@ -85,12 +98,13 @@ export function hostProperty(t: Translator, path: Path, key: PropertyKey, receiv
 }
 
 /** A getter that a launch can call once in place of the loop: a built-in one, or one that forwards a module's export. */
-function isPlainGetter(getter: AnyFunction): boolean {
+function isPlainGetter(t: Translator, getter: AnyFunction): boolean {
   if (isNative(getter)) return true;
   let plain = true;
   walk(parseFunction(getter).node as never, (node) => {
     const computes = /^(This|Call|New|Update|Assignment)Expression$/.test(node.type);
-    if (computes || (node.type === 'MemberExpression' && node.computed)) plain = false;
+    const isAssigned = node.type === 'Identifier' && t.decisions.properties.some(({ key }) => key === node.name);
+    if (computes || isAssigned || (node.type === 'MemberExpression' && node.computed)) plain = false;
     return plain;
   });
   return plain;

@@ -1,4 +1,5 @@
 import type { Binding } from '../../closures/reflector.ts';
+import type { AnyFunction } from '../../diagnostics/location.ts';
 import type { ArrayId, ArrayRef, Element } from '../ir/ir.ts';
 import type { Precision } from '../precision.ts';
 import type { Assumptions } from '../symbolic/assumptions.ts';
@@ -21,9 +22,12 @@ export class Inputs {
   readonly copiedRows = new Set<Path>();
   /** Plain arrays whose elements are read one by one, so the loop must not store to them under another name. */
   readonly readDirectly = new Set<Path>();
+  /** Numbers that can be any int32, whatever the first call has. */
+  readonly alwaysInt32 = new Set<Path>();
   readonly #assumptions: Assumptions;
   readonly #precision: Precision;
   readonly #known = new Map<unknown, Map<unknown, Path>>();
+  readonly #tests: unknown[] = [];
   #arrayCount = 0;
 
   constructor(assumptions: Assumptions, precision: Precision) {
@@ -45,11 +49,20 @@ export class Inputs {
   }
 
   /** The variable `name` that the function at `owner` captures. */
-  capture(owner: Path, name: string, find: () => Binding | undefined): Path | undefined {
-    owner.expect = { kind: 'same' };
+  capture(owner: Path, name: string, find: (fn: AnyFunction) => Binding | undefined): Path | undefined {
     const key = `captures ${name}`;
     const known = this.#known.get(owner)?.get(key);
-    const binding = known ? undefined : find();
+    const binding = known ? undefined : find(owner.sample as AnyFunction);
+    // A callback that is made anew for each call would otherwise need a variant for each.
+    if (
+      binding &&
+      owner.expect?.kind === 'function' &&
+      owner.kind === 'argument' &&
+      this.#assumptions.fit !== 'exact'
+    ) {
+      return this.derived(owner, key, name, (fn: AnyFunction) => find(fn)?.read());
+    }
+    if (known?.kind !== 'derived') owner.expect = { kind: 'same' };
     if (!binding) return known;
     const sample = binding.read();
     const constant = !binding.mutable && (typeof sample !== 'number' || this.#assumptions.fit === 'exact');
@@ -61,7 +74,11 @@ export class Inputs {
 
   property(of: Path, key: PropertyKey): Path {
     const name = typeof key === 'number' ? `${of.name}[${key}]` : `${of.name}.${String(key)}`;
-    return this.#path(of, key, () => [{ kind: 'property', of, key }, name, (of.sample as never)[key]]);
+    return this.#path(of, typeof key === 'string' ? `.${key}` : key, () => [
+      { kind: 'property', of, key },
+      name,
+      (of.sample as never)[key],
+    ]);
   }
 
   /** `derive` runs at each launch, so it must accept whatever it may find. `label` tells derivations apart. */
@@ -81,7 +98,13 @@ export class Inputs {
   /** Whether the values at two paths pass `test`. Later launches must agree. */
   relate(of: Path, to: Path, test: (a: never, b: never) => boolean): boolean {
     const sample = test(of.sample as never, to.sample as never);
-    const both = this.#path(of, `${test.name} ${to.id}`, () => [{ kind: 'relation', of, to, test }, of.name, sample]);
+    if (test === Object.is && of.kind === 'fixed' && to.kind === 'fixed') return sample;
+    if (!this.#tests.includes(test)) this.#tests.push(test);
+    const both = this.#path(of, `test ${this.#tests.indexOf(test)} ${to.id}`, () => [
+      { kind: 'relation', of, to, test },
+      of.name,
+      sample,
+    ]);
     both.expect = { kind: 'same' };
     return sample;
   }
@@ -91,7 +114,7 @@ export class Inputs {
     const sample = path.sample as number;
     const { terms, fit } = this.#assumptions;
     if (path.kind === 'fixed') return terms.constant(sample);
-    const integerClass = integerClassOf(sample);
+    const integerClass = this.alwaysInt32.has(path) ? 'int32' : integerClassOf(sample);
     // Only `fast32` gives whole arguments another meaning than reals.
     const numberClass = integerClass ?? (this.#precision === 'fast32' && fit !== 'general' ? 'fraction' : 'real');
     path.expect = { kind: 'number', numberClass };

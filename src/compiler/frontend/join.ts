@@ -2,12 +2,10 @@ import type { Builder } from '../ir/builder.ts';
 import type { Block, Phi, Type, Value } from '../ir/ir.ts';
 import type { Cell } from './scope.ts';
 import { State } from './state.ts';
-import { ABSENT, type Fields, type LocalObject, optionsOf, type Val } from './values.ts';
+import { ABSENT, type Fields, LOST, type LocalObject, optionsOf, type Val } from './values.ts';
 
 /** One input's value, or nothing where that input cannot observe it. */
 type Inputs<T> = readonly (T | undefined)[];
-
-const LOST_MESSAGE: Val = { kind: 'deferred', typeName: 'string', inputs: [], build: () => '(a computed message)' };
 
 /**
  * Where control flow meets. The constructor builds a state that is general enough for all the inputs, with a phi
@@ -103,7 +101,7 @@ export class Join {
   }
 
   #accepts(mine: Val, theirs: Val): boolean {
-    if (mine === LOST_MESSAGE) return theirs.kind === 'deferred';
+    if (mine === LOST) return true;
     if (mine.kind === 'object' && this.#merged.has(mine)) return theirs.kind === 'object' && alike(mine, theirs);
     return classOf(mine) === classOf(theirs);
   }
@@ -162,6 +160,7 @@ export class Join {
   #joinValues(values: Inputs<Val>, name: string): Val {
     const first = values[0];
     if (first && this.#outdated.size === 0 && values.every((value) => value === first)) return first;
+    if (values.includes(LOST)) return LOST;
     const groups = this.#groupOptions(values);
     const options = groups.map((group) => this.#joinGroup(group, name));
     if (options.length === 1) return options[0]!;
@@ -183,7 +182,7 @@ export class Join {
       for (const option of value ? optionsOf(value) : []) {
         // Objects that only some paths make merge into one; those that all paths know stay apart.
         const leader = option.kind === 'object' && !crowded(option) && fresh.find((other) => alike(other, option));
-        const key = leader || (option.kind === 'deferred' ? LOST_MESSAGE : classOf(option));
+        const key = leader || classOf(option);
         if (!groups.has(key))
           groups.set(
             key,
@@ -198,7 +197,6 @@ export class Join {
   #joinGroup(group: Inputs<Val>, name: string): Val {
     const first = group.find(Boolean)!;
     if (first.kind === 'object') return this.#joinObjects(group as Inputs<LocalObject>);
-    if (first.kind === 'deferred') return group.every((value) => value === first) ? first : LOST_MESSAGE;
     if (first.kind === 'closure') for (const cell of first.scope.visibleCells()) this.#keepVariable(cell);
     const parts = partsOf(first).map((part, k) => {
       const same =
@@ -260,7 +258,9 @@ function classOf(value: Val): unknown {
     case 'host':
       return value.path;
     case 'view':
-      return value.array;
+      return value.tags ?? value.array;
+    case 'deferred':
+      return value.rebuild;
     case 'row':
       return `row ${value.table.id}`;
     default:
@@ -269,13 +269,16 @@ function classOf(value: Val): unknown {
 }
 
 /** The run-time numbers inside a value. */
-function partsOf(value: Val): Value[] {
+function partsOf(value: Val): readonly Value[] {
+  if (value.kind === 'deferred') return value.numbers;
   if ('ir' in value) return [value.ir];
   if (value.kind === 'view') return [value.offset, value.length];
   return value.kind === 'row' ? [value.index] : [];
 }
 
-function withParts(value: Val, [first, second]: Value[]): Val {
+function withParts(value: Val, parts: Value[]): Val {
+  const [first, second] = parts;
+  if (value.kind === 'deferred') return { ...value, numbers: parts };
   if ('ir' in value) return first === value.ir ? value : { ...value, ir: first! };
   if (value.kind === 'view') return { ...value, offset: first!, length: second! };
   return value.kind === 'row' ? { ...value, index: first! } : value;

@@ -10,15 +10,17 @@ import type {
 import { type Param, roundToType, type Value } from '../ir/ir.ts';
 import { factsOf, isPureOp } from '../ir/ops.ts';
 import type { Term } from '../symbolic/terms.ts';
-import { elementAt, elementsOf, lengthOf } from './arrays.ts';
+import { iterationOf } from './array-built-ins.ts';
+import { elementAt, elementsOf, isArrayLike, lengthOf } from './arrays.ts';
+import { RESTART } from './decisions.ts';
 import { evaluate, test } from './expressions.ts';
 import type { Edge } from './flow.ts';
 import { nestedParallelLoop, parallelBounds } from './parallel-loop.ts';
-import { isArrayLike, keysOf } from './properties.ts';
+import { keysOf } from './properties.ts';
 import { type LoopParts, rollLoop } from './rolled-loop.ts';
 import { type Cell, outlineOf, Scope } from './scope.ts';
 import { breakable, declare, execute } from './statements.ts';
-import { RESTART, type Target, type Translator } from './translator.ts';
+import type { Target, Translator } from './translator.ts';
 import { number, UNDEFINED, type Val } from './values.ts';
 import { bindPattern, withDeclarations } from './variables.ts';
 
@@ -113,12 +115,12 @@ export function pinSmallParams(t: Translator, values: readonly Value[], largest:
   if (values.map((value) => sampleOf(value, params)).some(Number.isNaN) || params.size === 0) return;
   const terms = [...params].map(({ source }) => source as Term);
   if (terms.some(({ sample }) => Math.abs(sample) > largest)) return;
-  const { assumptions, pinned } = t.env;
+  const { assumptions } = t.env;
   for (const term of terms) {
     const constant = assumptions.terms.constant(term.sample);
     assumptions.decide(term, constant);
     assumptions.decide(constant, term);
-    pinned.add(term);
+    t.decisions.pinned.add(term);
   }
   throw RESTART;
 }
@@ -198,13 +200,20 @@ function forOf(t: Translator, node: ForOfStatement, labels: readonly string[]): 
     return;
   }
   const name = t.textOf(node.right);
-  flow.cases(evaluate(t, node.right), (array) => {
+  flow.cases(evaluate(t, node.right), (iterable) => {
+    const { array, wrap } = iterationOf(t, iterable, node.right);
     const holdsObjects =
       array.kind === 'host' &&
       Array.isArray(array.path.sample) &&
       array.path.sample.length <= 8 &&
       array.path.sample.some((element) => typeof element !== 'number');
-    if (!isArrayLike(array) || holdsObjects) forEachOf(t, node, labels, elementsOf(t, array, name));
+    if (!isArrayLike(array) || holdsObjects)
+      forEachOf(
+        t,
+        node,
+        labels,
+        elementsOf(t, array, name).map((element, k) => wrap(b.f64(k), element)),
+      );
     else {
       const counter: Cell = { name: 'the position' };
       const position = (): Value => (flow.state.variables.get(counter) as { ir: Value }).ir;
@@ -213,7 +222,7 @@ function forOf(t: Translator, node: ForOfStatement, labels: readonly string[]): 
         node,
         counter,
         test: () => flow.split(b.op('lt', position(), lengthOf(t, array))),
-        body: () => runTrip(t, node, elementAt(t, array, position(), name)),
+        body: () => runTrip(t, node, wrap(position(), elementAt(t, array, position(), name))),
         update: () => flow.set(counter, number(b.op('add', position(), b.f64(1)))),
       };
       runLoop(t, labels, parts, lengthOf(t, array));

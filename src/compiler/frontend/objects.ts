@@ -9,7 +9,7 @@ export function newObject(
   fields: Fields = new Map(),
   arrayType?: ArrayType,
 ): LocalObject {
-  const object: LocalObject = { kind: 'object', prototype, arrayType, sites: [site], aliases: new Set() };
+  const object: LocalObject = { kind: 'object', prototype, arrayType, sites: [t.siteOf(site)], aliases: new Set() };
   t.flow.state.objects.set(object, fields);
   return object;
 }
@@ -35,4 +35,25 @@ export function setFields(t: Translator, object: LocalObject, fields: Fields): v
 
 export function setField(t: Translator, object: LocalObject, key: PropertyKey, value: Val): void {
   setFields(t, object, new Map(fieldsOf(t, object)).set(key, value));
+}
+
+/** Keys that no script can write begin so: `#private` names, accessors, and notes of the translator's own. */
+const HIDDEN = '\0';
+
+export function hiddenKey(name: string): string {
+  return HIDDEN + name;
+}
+
+export function isHidden(key: PropertyKey): boolean {
+  return typeof key === 'string' && key.startsWith(HIDDEN);
+}
+
+/** The user's name for a key. */
+export function keyName(key: PropertyKey): string {
+  return String(key).replace(HIDDEN, '');
+}
+
+/** Where a local object keeps an accessor of its own. */
+export function accessorKey(kind: 'get' | 'set', key: PropertyKey): string {
+  return hiddenKey(`${kind} ${String(key)}`);
 }

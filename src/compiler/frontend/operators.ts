@@ -5,6 +5,7 @@ import type { PureOp } from '../ir/ops.ts';
 import type { MathFunction } from '../math/library.ts';
 import { refuseComputedString, selectOver, toBoolean, toInt32, toNumber } from './conversions.ts';
 import { hasProperty, isInstance } from './properties.ts';
+import { addStrings } from './strings.ts';
 import type { Translator } from './translator.ts';
 import {
   boolean,
@@ -19,7 +20,7 @@ import {
   type Val,
 } from './values.ts';
 
-type Arithmetic = (b: Builder, x: Value, y: Value) => Value;
+type Arithmetic = (b: Builder, x: Value, y: Value, t: Translator) => Value;
 
 function bitwise(op: PureOp): Arithmetic {
   const shifts = op === 'shl' || op === 'sar' || op === 'shr';
@@ -34,8 +35,8 @@ const ARITHMETIC: { readonly [Operator in BinaryOperator]?: Arithmetic } = {
   '-': (b, x, y) => b.op('sub', x, y),
   '*': (b, x, y) => b.op('mul', x, y),
   '/': (b, x, y) => b.op('div', x, y),
-  '%': (b, x, y) => mathCall(b, 'fmod', x, y),
-  '**': (b, x, y) => mathCall(b, 'pow', x, y),
+  '%': (_, x, y, t) => mathCall(t, 'fmod', x, y),
+  '**': (_, x, y, t) => mathCall(t, 'pow', x, y),
   '&': bitwise('and'),
   '|': bitwise('or'),
   '^': bitwise('xor'),
@@ -51,7 +52,8 @@ const ORDERINGS: { readonly [Operator in BinaryOperator]?: Arithmetic } = {
   '>=': (b, x, y) => b.op('le', y, x),
 };
 
-export function mathCall(b: Builder, fn: MathFunction, ...args: Value[]): Value {
+export function mathCall(t: Translator, fn: MathFunction, ...args: Value[]): Value {
+  const { b } = t;
   const [x, y] = args as [Value, Value];
   if (fn === 'pow' && y === b.f64(2)) return b.op('mul', x, x);
   if (fn === 'pow' && y === b.f64(1)) return x;
@@ -60,6 +62,8 @@ export function mathCall(b: Builder, fn: MathFunction, ...args: Value[]): Value 
     const power = fn === 'pow' ? exactPower(x.value, y.value) : undefined;
     if (power !== undefined) return b.f64(power);
   }
+  // Most remainders are of integers, and become one instruction.
+  if (fn !== 'fmod') t.mathCalls++;
   return b.append({ op: 'math', type: 'f64', fn, args });
 }
 
@@ -80,11 +84,11 @@ export function binary(t: Translator, operator: BinaryOperator, left: Val, right
   const mayBeString = (value: Val): boolean => optionsOf(value).some(isString);
 
   if (operator === '+' && (mayBeString(left) || mayBeString(right))) {
-    return onOptions((x, y) => (isString(x) || isString(y) ? plus(x, y) : binary(t, '+', x, y)));
+    return onOptions((x, y) => (isString(x) || isString(y) ? addStrings(t, x, y) : binary(t, '+', x, y)));
   }
   if (ordering && mayBeString(left) && mayBeString(right)) return onOptions((x, y) => orderStrings(t, operator, x, y));
-  if (arithmetic) return number(arithmetic(b, toNumber(t, left), toNumber(t, right)));
-  if (ordering) return boolean(ordering(b, toNumber(t, left), toNumber(t, right)));
+  if (arithmetic) return number(arithmetic(b, toNumber(t, left), toNumber(t, right), t));
+  if (ordering) return boolean(ordering(b, toNumber(t, left), toNumber(t, right), t));
   if (operator === 'in') return onOptions((key, object) => boolean(hasProperty(t, object, key)));
   if (operator === 'instanceof') return onOptions((object, type) => t.literal(isInstance(t, object, type)));
   const equal = equals(t, left, right, operator.length === 3);
@@ -96,19 +100,6 @@ function orderStrings(t: Translator, operator: BinaryOperator, left: Val, right:
   const [x, y] = [known(left)?.value, known(right)?.value];
   if (typeof x !== 'string' || typeof y !== 'string') refuseComputedString(t);
   return binary(t, operator, t.number(x < y ? -1 : +(x > y)), t.number(0));
-}
-
-/** A call that was put off counts as a string, but may turn out to give a number. */
-function plus(left: Val, right: Val): Val {
-  if (left.kind !== 'deferred' && right.kind !== 'deferred') return concatenate([left, right]);
-  return { kind: 'deferred', typeName: 'string', inputs: [left, right], build: ([x, y]) => (x as string) + y };
-}
-
-export function concatenate(parts: readonly Val[]): Val {
-  const constants = parts.map(known);
-  const join = (values: unknown[]): string => values.map(String).join('');
-  if (constants.every((part) => part !== undefined)) return primitive(join(constants.map(({ value }) => value)));
-  return { kind: 'deferred', typeName: 'string', inputs: parts, build: join };
 }
 
 export function equals(t: Translator, left: Val, right: Val, strict: boolean): Value {
@@ -167,6 +158,8 @@ export function unary(t: Translator, operator: Exclude<UnaryOperator, 'delete'>,
     case 'void':
       return UNDEFINED;
     case 'typeof':
-      return t.flow.cases(operand, (option) => primitive(typeName(option)));
+      return operand.kind === 'union'
+        ? { ...operand, options: operand.options.map((option) => primitive(typeName(option))) }
+        : primitive(typeName(operand));
   }
 }

@@ -1,4 +1,12 @@
-import type { AnyNode, CallExpression, Expression, ForOfStatement, Function as FunctionNode, Identifier } from 'acorn';
+import type {
+  AnyNode,
+  CallExpression,
+  Expression,
+  ForOfStatement,
+  Function as FunctionNode,
+  Identifier,
+  TryStatement,
+} from 'acorn';
 import type { Reference, Scope, Variable } from 'eslint-scope';
 import { type FunctionSource, parseFunction } from '../../closures/function-source.ts';
 import type { Reflector } from '../../closures/reflector.ts';
@@ -29,6 +37,7 @@ export interface OutlinedLoop {
   readonly locals: readonly Local[];
   /** Functions that the kernel declares and never replaces. They are inlined from their syntax. */
   readonly helpers: ReadonlyMap<string, FunctionNode>;
+  readonly assigned: ReadonlySet<string>;
   /** The locals that the loop assigns and other code reads. */
   readonly outputs: readonly string[];
   /** It stands in a function inside the kernel, where the kernel cannot `await`. */
@@ -121,7 +130,7 @@ function findLocals(
   source: FunctionSource,
   loop: ForOfStatement,
   refuse: (node: AnyNode, cause: string, hint: string) => never,
-): Pick<OutlinedLoop, 'locals' | 'helpers' | 'outputs'> {
+): Pick<OutlinedLoop, 'locals' | 'helpers' | 'assigned' | 'outputs'> {
   const { scopes } = source.scopes;
   const references = scopes.flatMap((scope) => scope.references);
   const site = scopes.findLast(({ block }) => contains(block as AnyNode, loop) && (block as AnyNode) !== loop)!;
@@ -159,12 +168,42 @@ function findLocals(
   });
   if (usesThis) locals.push({ name: 'this', constant: true, literal: undefined });
   const readElsewhere = ({ identifier }: Reference): boolean => !contains(loop.body, identifier);
-  const outputs = [...variables].filter(
-    (variable) =>
-      variable.references.some((reference) => reference.isWrite() && insideRegions(reference)) &&
-      variable.references.some((reference) => reference.isRead() && readElsewhere(reference)),
+  const assigned = [...variables].filter(({ references }) =>
+    references.some((each) => each.isWrite() && insideRegions(each)),
   );
-  return { locals, helpers, outputs: outputs.map(({ name }) => name) };
+  const outputs = assigned.filter(({ references }) => references.some((each) => each.isRead() && readElsewhere(each)));
+  for (const attempt of triesAround(source.node as AnyNode, loop)) {
+    const output = outputs.find((variable) => isReadAfterError(variable, attempt));
+    if (!output) continue;
+    refuse(
+      loop,
+      `If this parallel loop throws, '${output.name}' has no value for the code that catches the error`,
+      `Declare '${output.name}' inside the try block, or end the catch block with return or throw.`,
+    );
+  }
+  return {
+    locals,
+    helpers,
+    assigned: new Set(assigned.map(({ name }) => name)),
+    outputs: outputs.map(({ name }) => name),
+  };
+}
+
+function triesAround(root: AnyNode, loop: AnyNode): TryStatement[] {
+  const found: TryStatement[] = [];
+  walk(root, (node) => {
+    if (node.type === 'TryStatement' && contains(node.block, loop)) found.push(node);
+    return contains(node, loop) && node !== loop;
+  });
+  return found;
+}
+
+function isReadAfterError({ references }: Variable, attempt: TryStatement): boolean {
+  const { block, handler } = attempt;
+  const goesOn = !!handler && !/^(Return|Throw)/.test(handler.body.body.at(-1)?.type ?? '');
+  return references.some(
+    (each) => each.isRead() && !contains(block, each.identifier) && (goesOn || contains(attempt, each.identifier)),
+  );
 }
 
 function resolve(scope: Scope | null, name: string): Variable | null {

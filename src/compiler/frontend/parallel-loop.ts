@@ -2,13 +2,13 @@ import type { Expression, ForOfStatement } from 'acorn';
 import { isParallel } from '../../range.ts';
 import { constantOf, type LoopMark, type Value } from '../ir/ir.ts';
 import { evaluate, evaluateList } from './expressions.ts';
-import { raiseError } from './faults.ts';
+import { raiseError, when } from './faults.ts';
 import { runTrip } from './loops.ts';
 import { rollLoop } from './rolled-loop.ts';
 import type { Cell } from './scope.ts';
 import { breakable } from './statements.ts';
 import type { Translator } from './translator.ts';
-import { known, number, type Val } from './values.ts';
+import { isUndefined, number, type Val } from './values.ts';
 
 /** Iteration `k`, from `first` to below `last`, has the index `start + k * step`. */
 export interface Iterations {
@@ -38,7 +38,7 @@ export function nestedParallelLoop(
   const given = bounds.length < 2 ? [t.number(0), bounds[0]] : bounds;
   const [start, end, step] = [0, 1, 2].map((k) => {
     const bound = given[k];
-    if (k === 2 && (!bound || (known(bound) && known(bound)!.value === undefined))) return b.f64(1);
+    if (k === 2 && (!bound || isUndefined(bound))) return b.f64(1);
     const checked =
       bound &&
       flow.cases(bound, (option) =>
@@ -46,11 +46,8 @@ export function nestedParallelLoop(
       );
     return checked?.kind === 'number' ? checked.ir : raiseError(t, TypeError, 'parallel() takes numbers');
   }) as [Value, Value, Value];
-  const throwIf = (condition: Value, message: string): void => {
-    const [yes, no] = flow.split(condition);
-    flow.through(yes, () => raiseError(t, RangeError, message));
-    flow.join(no);
-  };
+  const throwIf = (condition: Value, message: string): void =>
+    when(t, condition, () => raiseError(t, RangeError, message));
   throwIf(b.op('eq', step, b.f64(0)), 'The step of parallel() is zero');
   const count = b.op('ceil', b.op('div', b.op('sub', end, start), step));
   throwIf(b.op('lt', b.f64(Number.MAX_SAFE_INTEGER), count), 'The range of parallel() is too long to count');

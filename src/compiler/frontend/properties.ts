@@ -1,23 +1,36 @@
+import type { Function as FunctionNode } from 'acorn';
 import type { Value } from '../ir/ir.ts';
 import { typedArrayPrototype } from '../typed-arrays.ts';
-import { elementAt, lengthOf, storeElement } from './arrays.ts';
+import { elementAt, hasElement, isArrayLike, lengthOf, storeElement } from './arrays.ts';
 import { call } from './calls.ts';
-import { refuseComputedString, selectOver } from './conversions.ts';
+import { refuseComputedString, selectOver, toBoolean, toNumber } from './conversions.ts';
 import { raiseError } from './faults.ts';
-import { findDescriptor, hostProperty, valueAt } from './host-values.ts';
-import { fieldsOf, setField } from './objects.ts';
+import { findDescriptor, holds, hostProperty, valueAt } from './host-values.ts';
+import { numberedProperty } from './keyed.ts';
+import { deleteElement, setLength } from './local-arrays.ts';
+import { accessorKey, fieldsOf, isHidden, keyName, setField, setFields } from './objects.ts';
 import { equals } from './operators.ts';
-import { isTableOfArrays, rowProperty } from './tables.ts';
+import { assignProperty } from './outer-properties.ts';
+import { rowProperty, tableElement } from './tables.ts';
 import type { Translator } from './translator.ts';
-import { ABSENT, isNullish, known, type LocalObject, number, optionsOf, UNDEFINED, type Val } from './values.ts';
+import {
+  ABSENT,
+  boolean,
+  isNullish,
+  isString,
+  known,
+  type LocalObject,
+  number,
+  optionsOf,
+  typeName,
+  UNDEFINED,
+  type Val,
+  type View,
+} from './values.ts';
 
-const MAX_COMPUTED_KEYS = 256;
-
-export function isArrayLike(value: Val): boolean {
-  if (value.kind === 'object') return value.arrayType !== undefined;
-  if (value.kind === 'row') return isTableOfArrays(value.table);
-  return value.kind === 'view' || (value.kind === 'host' && Array.isArray(value.path.sample));
-}
+const MAX_LISTED_KEYS = 256;
+/** Past this many keys, a search beats comparing with each. */
+const MAX_COMPARED_KEYS = 8;
 
 /** Array indices are numbers, and other keys strings or symbols. Undefined for a key that is computed at run time. */
 export function propertyKey(t: Translator, key: Val): PropertyKey | undefined {
@@ -50,13 +63,23 @@ function forEachAccess(
   );
 }
 
+/** The index, if `key` names an element of `owner`. An index that is missing or null is one that misses. */
+function elementIndex(t: Translator, owner: Val, key: Val): Value | undefined {
+  if (!isArrayLike(owner) && !(isString(owner) && key.kind === 'number' && !known(key))) return undefined;
+  if (key.kind === 'number' && !known(key)) return key.ir;
+  const constant = isNullish(key) ? NaN : propertyKey(t, key);
+  return typeof constant === 'number' ? t.b.f64(constant) : undefined;
+}
+
 export function getProperty(t: Translator, object: Val, key: Val, name: string): Val {
   return forEachAccess(t, object, key, name, (owner, option) => {
+    const index = elementIndex(t, owner, option);
+    if (index) return elementAt(t, isString(owner) ? lettersOf(t, owner, name) : owner, index, name);
     const constant = propertyKey(t, option);
-    if (isArrayLike(owner) && (constant === undefined || typeof constant === 'number')) {
-      return elementAt(t, owner, constant === undefined ? (option as Val & { ir: Value }).ir : t.b.f64(constant), name);
-    }
     if (constant !== undefined) return namedProperty(t, owner, constant);
+    if (owner.kind === 'host' && Object.keys(owner.path.sample as object).length > MAX_COMPARED_KEYS) {
+      return numberedProperty(t, owner.path, toNumber(t, option));
+    }
     return keysOf(t, owner, name)
       .filter((candidate) => typeof candidate === 'number')
       .reduce<() => Val>(
@@ -71,6 +94,11 @@ export function getProperty(t: Translator, object: Val, key: Val, name: string):
   });
 }
 
+function lettersOf(t: Translator, text: Val, name: string): Val {
+  const { value } = known(text) ?? refuseComputedString(t);
+  return t.fixed((value as string).split(''), name);
+}
+
 export function namedProperty(t: Translator, owner: Val, key: PropertyKey): Val {
   if (key === 'length' && isArrayLike(owner)) return number(lengthOf(t, owner));
   const inherited = (prototype: object): Val => hostProperty(t, t.fixed(prototype, 'prototype').path, key, owner);
@@ -82,15 +110,11 @@ export function namedProperty(t: Translator, owner: Val, key: PropertyKey): Val 
     case 'row':
       return rowProperty(t, owner, key);
     case 'view':
-      if (key === 'byteLength' && 'BYTES_PER_ELEMENT' in owner.type)
-        return number(t.b.op('mul', owner.length, t.b.f64(owner.type.BYTES_PER_ELEMENT)));
-      if (key in owner.type.prototype && !['buffer', 'byteOffset'].includes(key as string))
-        return inherited(owner.type.prototype);
       return viewProperty(t, owner, key);
     case 'primitive':
       return valueAt(t, t.env.inputs.fixed((owner.value as never)[key], String(key)));
     case 'closure':
-      return inherited(Function.prototype);
+      return key === 'length' ? t.number(arityOf(owner.node)) : inherited(Function.prototype);
     case 'number':
     case 'boolean':
       return inherited(owner.kind === 'number' ? Number.prototype : Boolean.prototype);
@@ -99,13 +123,31 @@ export function namedProperty(t: Translator, owner: Val, key: PropertyKey): Val 
   }
 }
 
-/** A property that someone added to a typed array. */
-function viewProperty(t: Translator, view: Val & { kind: 'view' }, key: PropertyKey): Val {
-  const source = t.env.inputs.arrays.get(view.array);
-  const whole = view.length === t.param(view.array.length, '');
-  if (source && whole) return valueAt(t, t.env.inputs.property(source.path, key));
-  if (key in typedArrayPrototype)
+function arityOf({ params }: FunctionNode): number {
+  const optional = params.findIndex(({ type }) => type === 'AssignmentPattern' || type === 'RestElement');
+  return optional < 0 ? params.length : optional;
+}
+
+function viewProperty(t: Translator, view: View, key: PropertyKey): Val {
+  const { inputs } = t.env;
+  const source = inputs.arrays.get(view.array)?.path;
+  if (key === 'byteLength' && 'BYTES_PER_ELEMENT' in view.type) {
+    return number(t.b.op('mul', view.length, t.b.f64(view.type.BYTES_PER_ELEMENT)));
+  }
+  // A subclass such as Buffer adds methods, and gives some another meaning.
+  const prototype = source && inputs.derived(source, 'prototype', source.name, Object.getPrototypeOf);
+  if (prototype) prototype.expect = { kind: 'same' };
+  const methods = (prototype?.sample ?? view.type.prototype) as object;
+  if (key === 'subarray' || (key === 'slice' && methods.constructor.name === 'Buffer')) {
+    return view.type === Array ? UNDEFINED : t.fixed(typedArrayPrototype.subarray, 'subarray');
+  }
+  if (key in methods && key !== 'buffer' && key !== 'byteOffset') {
+    return hostProperty(t, t.fixed(methods, 'prototype').path, key, view);
+  }
+  if (source && view.length === t.param(view.array.length, '')) return valueAt(t, inputs.property(source, key));
+  if (key in typedArrayPrototype) {
     t.refuse(`'${String(key)}' is not available on this array inside a kernel`, 'Index the whole array instead.');
+  }
   return UNDEFINED;
 }
 
@@ -115,29 +157,17 @@ function localProperty(t: Translator, owner: LocalObject, key: PropertyKey): Val
   if (getter) return call(t, getter, owner, []);
   const own = fields.get(key) ?? ABSENT;
   if (!optionsOf(own).includes(ABSENT)) return own;
-  const isPrivate = String(key).startsWith('#');
   const inherited = (): Val =>
-    owner.prototype && !isPrivate ? hostProperty(t, owner.prototype.path, key, owner) : UNDEFINED;
+    owner.prototype && !isHidden(key) ? hostProperty(t, owner.prototype.path, key, owner) : UNDEFINED;
   return t.flow.cases(own, (option) => (option === ABSENT ? inherited() : option));
-}
-
-/** Where a local object keeps an accessor of its own. Like a private name, the key holds a `#`. */
-export function accessorKey(kind: 'get' | 'set', key: PropertyKey): string {
-  return `#${kind} ${String(key)}`;
 }
 
 export function setProperty(t: Translator, object: Val, key: Val, value: Val, name: string): void {
   forEachAccess(t, object, key, name, (owner, option) => {
+    const index = elementIndex(t, owner, option);
     const constant = propertyKey(t, option);
-    if (isArrayLike(owner) && (constant === undefined || typeof constant === 'number')) {
-      storeElement(
-        t,
-        owner,
-        constant === undefined ? (option as Val & { ir: Value }).ir : t.b.f64(constant),
-        value,
-        name,
-      );
-    } else if (constant === undefined) {
+    if (index && !isString(owner)) storeElement(t, owner, index, value, name);
+    else if (constant === undefined) {
       t.refuse(
         `'${name}' is not an array, so its key has to be known before the loop runs`,
         'Use a typed array for computed indices.',
@@ -155,17 +185,40 @@ function setNamedProperty(t: Translator, owner: Val, key: PropertyKey, value: Va
     fields?.get(accessorKey('set', key)) ??
     (descriptor?.set && !fields?.has(key) && t.fixed(descriptor.set, String(key)));
   if (setter) call(t, setter, owner, [value]);
+  else if (key === 'length' && isLocalList(owner)) setLength(t, owner, toNumber(t, value));
   else if (owner.kind === 'object' && !(owner.arrayType && key === 'length')) setField(t, owner, key, value);
-  else if (
-    owner.kind !== 'host' ||
-    !known(value) ||
-    equals(t, namedProperty(t, owner, key), value, true) !== t.b.bool(true)
-  ) {
+  else if (owner.kind !== 'host' || !(isUnchanged(t, owner, key, value) || assignProperty(t, owner.path, key, value))) {
     t.refuse(
-      `Every iteration would share '${name}.${String(key)}', so it cannot be assigned in a parallel loop`,
-      'Accumulate in a variable of the kernel, store into a typed array, or make the object inside the loop.',
+      `'${name}.${keyName(key)}' cannot be assigned in a parallel loop`,
+      owner.kind === 'row'
+        ? 'Keep what the loop changes in typed arrays, one for each property.'
+        : 'A loop can assign a public, writable property that the object already has. Or make the object inside the loop.',
     );
   }
+}
+
+/** Constructors often mark their prototype again on each call. */
+function isUnchanged(t: Translator, owner: Val, key: PropertyKey, value: Val): boolean {
+  const isMark = value.kind !== 'number' && known(value) && !t.decisions.properties.some((each) => each.key === key);
+  return !!isMark && equals(t, namedProperty(t, owner, key), value, true) === t.b.bool(true);
+}
+
+function isLocalList(value: Val): value is LocalObject | View {
+  return value.kind === 'view'
+    ? value.type === Array && value.array.local
+    : value.kind === 'object' && value.arrayType === Array;
+}
+
+export function deleteProperty(t: Translator, object: Val, key: Val, name: string): void {
+  forEachAccess(t, object, key, name, (owner, option) => {
+    const index = elementIndex(t, owner, option);
+    const constant = propertyKey(t, option);
+    if (index && isLocalList(owner)) deleteElement(t, owner, index);
+    else if (owner.kind === 'object' && !owner.arrayType && constant !== undefined) {
+      setFields(t, owner, new Map([...fieldsOf(t, owner)].filter(([each]) => each !== constant)));
+    } else t.refuse(`A parallel loop cannot delete from '${name}'`, 'Assign undefined instead.');
+    return UNDEFINED;
+  });
 }
 
 /** The own enumerable keys of an object whose shape is known. */
@@ -173,7 +226,7 @@ export function keysOf(t: Translator, object: Val, name: string): PropertyKey[] 
   let keys: string[] | undefined;
   if (object.kind === 'object') {
     const fields = [...fieldsOf(t, object)].filter(
-      ([key]) => !String(key).startsWith('#') && !(object.arrayType && key === 'length'),
+      ([key]) => !isHidden(key) && !(object.arrayType && key === 'length'),
     );
     const certain = fields.every(([, value]) => value.kind !== 'union' || !value.options.includes(ABSENT));
     if (certain) keys = Object.keys(Object.fromEntries(fields.filter(([, value]) => value !== ABSENT)));
@@ -181,7 +234,7 @@ export function keysOf(t: Translator, object: Val, name: string): PropertyKey[] 
     const list = t.env.inputs.derived(object.path, 'keys', name, (owner: object) => JSON.stringify(Object.keys(owner)));
     keys = JSON.parse(known(valueAt(t, list))!.value as string);
   } else if (isNullish(object)) keys = [];
-  if (!keys || keys.length > MAX_COMPUTED_KEYS) {
+  if (!keys || keys.length > MAX_LISTED_KEYS) {
     t.refuse(
       `The keys of '${name}' are too many, or not known before the loop runs`,
       'Use an array and a counting loop.',
@@ -190,18 +243,64 @@ export function keysOf(t: Translator, object: Val, name: string): PropertyKey[] 
   return keys.map((key) => propertyKey(t, t.literal(key))!);
 }
 
-export function hasProperty(t: Translator, object: Val, key: Val): Value {
-  const constant = propertyKey(t, key);
-  if (constant === undefined || (object.kind !== 'host' && object.kind !== 'object')) {
-    t.refuse("'in' needs a constant key and a plain object", 'Compare the index with the length instead.');
+/** `key in object`, or with `own`, `Object.hasOwn(object, key)`. */
+export function hasProperty(t: Translator, object: Val, key: Val, own = false): Value {
+  const { b } = t;
+  const index = elementIndex(t, object, key);
+  if (index) {
+    // The built-in methods ask only about indices in bounds.
+    if (t.inBuiltIn) return hasElement(t, object, index);
+    const whole = b.op('and', b.op('le', b.f64(0), index), b.op('eq', index, b.op('trunc', index)));
+    const inBounds = b.op('and', whole, b.op('lt', index, lengthOf(t, object)));
+    return toBoolean(
+      t,
+      t.flow.conditional(
+        inBounds,
+        () => boolean(hasElement(t, object, index)),
+        () => t.literal(false),
+      ),
+    );
   }
-  const outer = object.kind === 'host' ? object : object.prototype;
-  const has =
-    outer &&
-    t.env.inputs.derived(outer.path, `in ${String(constant)}`, outer.path.name, (owner: object) => constant in owner);
-  if (has && known(valueAt(t, has))!.value) return t.b.bool(true);
-  const own = object.kind === 'object' ? fieldsOf(t, object).get(constant) : undefined;
-  return selectOver(t, own ?? ABSENT, (option) => t.b.bool(option !== ABSENT));
+  const constant = propertyKey(t, key);
+  if (constant === undefined) {
+    const numbers = keysOf(t, object, 'the object').filter((each) => typeof each === 'number');
+    return numbers.reduce<Value>((any, each) => b.op('or', any, equals(t, key, t.number(each), true)), b.bool(false));
+  }
+  const label = `${own ? 'own' : 'in'} ${String(constant)}`;
+  const has = (owner: object): boolean => (own ? Object.hasOwn(owner, constant) : constant in owner);
+  switch (object.kind) {
+    case 'host':
+      if (!isHidden(constant)) return b.bool(holds(t, object.path, label, has));
+      break;
+    case 'row':
+      return toBoolean(
+        t,
+        tableElement(
+          t,
+          t.env.inputs.derived(object.table, label, object.table.name, (rows: object[]) => rows.map(has)),
+          object.index,
+        ),
+      );
+    case 'view':
+      return b.bool(!own && constant in object.type.prototype);
+    case 'object': {
+      if (!own && object.prototype && holds(t, object.prototype.path, label, has)) return b.bool(true);
+      const fields = fieldsOf(t, object);
+      const field = fields.get(constant) ?? fields.get(accessorKey('get', constant)) ?? ABSENT;
+      return selectOver(t, field, (option) => b.bool(option !== ABSENT));
+    }
+    default:
+      if (own) break;
+      raiseError(
+        t,
+        TypeError,
+        `Cannot use 'in' operator to search for '${keyName(constant)}' in a ${typeName(object)}`,
+      );
+  }
+  return t.refuse(
+    `Whether this has '${keyName(constant)}' cannot be tested in a parallel loop`,
+    'Test it before the loop.',
+  );
 }
 
 export function isInstance(t: Translator, value: Val, type: Val): boolean {

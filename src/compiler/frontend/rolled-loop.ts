@@ -5,7 +5,7 @@ import { Join } from './join.ts';
 import { type Cell, outlineOf } from './scope.ts';
 import { State } from './state.ts';
 import type { Target, Translator } from './translator.ts';
-import { optionsOf, type Val } from './values.ts';
+import { LOST, optionsOf, type Val } from './values.ts';
 
 export interface LoopParts {
   readonly node: AnyNode;
@@ -38,7 +38,7 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
 
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const entry = flow.here;
-    const firstInnerArray = t.env.inputs.nextArrayId;
+    const start = { size: t.size, arrayId: t.env.inputs.nextArrayId };
     const header = b.fn.addBlock();
     b.jump(header);
     const join: Join = guess
@@ -71,7 +71,7 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
       parts.onHeader?.(header);
       return exits;
     }
-    refuseEscapingArrays(t, join.state, latch.state, firstInnerArray);
+    forgetTemporaries(t, join.state, latch.state, start);
     guess = { join, roundTrip: latch.state };
     t.localElements = localElements;
     undo();
@@ -82,19 +82,32 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
   );
 }
 
-/** A local array has one place on the stack, so the next trip would overwrite it. */
-function refuseEscapingArrays(t: Translator, header: State, latch: State, firstInnerArray: number): void {
-  const seen = new Set<Val>([...header.variables.keys()].flatMap((cell) => latch.variables.get(cell) ?? []));
-  for (const object of header.objects.keys()) seen.add(object);
-  for (const value of seen) {
-    for (const option of optionsOf(value)) seen.add(option);
-    const fields = value.kind === 'object' ? latch.objects.get(value) : undefined;
-    if (fields && fields !== 'stale') for (const field of fields.values()) seen.add(field);
-    if (value.kind === 'view' && value.array.local && value.array.id >= firstInnerArray) {
-      t.refuse(
-        `The array '${value.array.name}' is made in one trip of this loop and kept for the next`,
-        'Make two arrays before the loop, and swap them.',
-      );
+/**
+ * A function, a message or an array in memory exists once, so the next trip would overwrite the one that this trip
+ * made. A variable that holds one, as a `var` often does, is marked so that the next trip cannot read it.
+ */
+function forgetTemporaries(t: Translator, header: State, latch: State, start: { size: number; arrayId: number }): void {
+  const isTemporary = (value: Val): boolean =>
+    value.kind === 'view'
+      ? value.array.local && value.array.id >= start.arrayId
+      : 'born' in value && value.born > start.size;
+  const holdsTemporary = (root: Val): boolean => {
+    const seen = new Set([root]);
+    for (const value of seen) {
+      for (const option of optionsOf(value)) seen.add(option);
+      const fields = value.kind === 'object' ? latch.objects.get(value) : undefined;
+      if (fields && fields !== 'stale') for (const field of fields.values()) seen.add(field);
     }
+    return [...seen].some(isTemporary);
+  };
+  if ([...header.objects.keys()].some((object) => holdsTemporary(object))) {
+    t.refuse(
+      'This loop stores an array or a function that one trip made into an object that outlives the trip',
+      'Make it once, before the loop, and store into its elements.',
+    );
+  }
+  for (const cell of header.variables.keys()) {
+    const value = latch.variables.get(cell);
+    if (value && holdsTemporary(value)) latch.variables.set(cell, LOST);
   }
 }

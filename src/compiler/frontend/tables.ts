@@ -2,10 +2,14 @@ import type { Value } from '../ir/ir.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { typedArrayTypeOf } from '../typed-arrays.ts';
 import { call } from './calls.ts';
+import { toBoolean } from './conversions.ts';
+import { RESTART } from './decisions.ts';
 import { checkBounds } from './faults.ts';
-import { findDescriptor, isNative, valueAt, wholeView } from './host-values.ts';
-import { RESTART, type Translator } from './translator.ts';
-import { boolean, known, number, type Row, type Val, type View } from './values.ts';
+import { findDescriptor, holds, isNative, valueAt, wholeView } from './host-values.ts';
+import { isHidden, keyName } from './objects.ts';
+import { refuseAssignedRows } from './outer-properties.ts';
+import type { Translator } from './translator.ts';
+import { boolean, number, type Row, type Val, type View } from './values.ts';
 
 /**
  * Plain arrays from outside the loop, under a computed index. Each launch copies what the loop reads into typed
@@ -44,7 +48,8 @@ function derive(t: Translator, table: Path, label: string, make: (table: never) 
 
 /** The packed copy of a plain array of numbers. */
 export function packedView(t: Translator, table: Path): View {
-  const { inputs, written } = t.env;
+  const { inputs } = t.env;
+  const { written } = t.decisions;
   const numbers = table.sample as number[];
   // One array under two names needs one copy, or a store through one would not show through the other.
   const twin = [...inputs.arrays.values()].find(({ path, packed }) => packed && path.sample === numbers)?.path;
@@ -56,8 +61,8 @@ export function packedView(t: Translator, table: Path): View {
 /** The view to store through, for a plain array from outside the loop. */
 export function writableView(t: Translator, table: Path): View {
   if (contentsOf(table.sample as unknown[]) !== 'numbers') refuseStore(t, table.name);
-  if (t.env.written.has(table.sample)) return packedView(t, table);
-  t.env.written.add(table.sample);
+  if (t.decisions.written.has(table.sample)) return packedView(t, table);
+  t.decisions.written.add(table.sample);
   throw RESTART;
 }
 
@@ -108,21 +113,29 @@ export function tableElement(t: Translator, table: Path, index: Value): Val {
   return options.length === 1 ? options[0]! : { kind: 'union', tag: b.op('toint32', load(tags)), options };
 }
 
+/** Whether `table[index]` is no hole. The index is in bounds. */
+export function tableHas(t: Translator, table: Path, index: Value): Value {
+  const isDense = (all: unknown[]): boolean => !all.includes(undefined);
+  if (t.decisions.written.has(table.sample) || holds(t, table, 'dense', isDense)) return t.b.bool(true);
+  const present = derive(t, table, 'present', (all: unknown[]) => Array.from(all, (_, k) => k in all));
+  return toBoolean(t, tableElement(t, present, index));
+}
+
 export function rowProperty(t: Translator, row: Row, key: PropertyKey): Val {
   const { table, index } = row;
   const { reflector } = t.env;
   const first = (table.sample as object[])[0]!;
-  const name = `${table.name}[].${String(key)}`;
-  const member = String(key).startsWith('#') ? reflector.privateMember(first, key as string) : undefined;
+  const name = `${table.name}[].${keyName(key)}`;
+  refuseAssignedRows(t, table, key);
+  const member = isHidden(key) ? reflector.privateMember(first, keyName(key)) : undefined;
   const getter = member?.kind === 'accessor' ? member.get : findDescriptor(first, key)?.get;
   if (getter && !isNative(getter)) {
     const shared = (rows: object[]): boolean =>
       rows.every((each) => member || findDescriptor(each, key)?.get === getter);
-    if (known(valueAt(t, derive(t, table, `getter ${String(key)}`, shared)))!.value)
-      return call(t, t.fixed(getter, name), row, []);
+    if (holds(t, table, `getter ${String(key)}`, shared)) return call(t, t.fixed(getter, name), row, []);
   }
   const read = (object: object): unknown =>
-    member ? (reflector.privateMember(object, key as string) as { value?: unknown }).value : object[key as never];
+    member ? (reflector.privateMember(object, keyName(key)) as { value?: unknown }).value : object[key as never];
   return tableElement(
     t,
     derive(t, table, `column ${String(key)}`, (rows: object[]) => rows.map(read), name),
@@ -141,12 +154,14 @@ export function rowLength(t: Translator, row: Row): Value {
 }
 
 export function rowElement(t: Translator, row: Row, index: Value, name: string): Val {
-  checkBounds(t, name, index, rowLength(t, row));
-  const starts = derive(t, row.table, 'starts', (rows: unknown[][]) => {
-    const places = [0];
-    for (const { length } of rows) places.push(places.at(-1)! + length);
-    return places;
-  });
+  const length = rowLength(t, row);
+  checkBounds(t, name, index, length);
+  const starts = (): Path =>
+    derive(t, row.table, 'starts', (rows: unknown[][]) => {
+      const places = [0];
+      for (const { length } of rows) places.push(places.at(-1)! + length);
+      return places;
+    });
   const flat = derive(
     t,
     row.table,
@@ -154,7 +169,10 @@ export function rowElement(t: Translator, row: Row, index: Value, name: string):
     (rows: unknown[][]) => rows.flatMap((each) => Array.from(each)),
     `${row.table.name}[]`,
   );
-  const start = t.b.convert('f64', t.b.load(packedView(t, starts).array, row.index));
+  const start =
+    length.op === 'convert'
+      ? t.b.convert('f64', t.b.load(packedView(t, starts()).array, row.index))
+      : t.b.op('mul', row.index, length);
   t.env.inputs.copiedRows.add(row.table);
   return tableElement(t, flat, t.b.op('add', start, index));
 }

@@ -1,18 +1,22 @@
 import type { Expression } from 'acorn';
+import { parseFunction } from '../../closures/function-source.ts';
 import { blockSize } from '../blocks.ts';
 import { Builder } from '../ir/builder.ts';
 import { moveTerminator, orderBlocks, replaceUses } from '../ir/edit.ts';
 import { IrFunction, type LoopMark, type MathCall, type Value } from '../ir/ir.ts';
 import { implementationOf, mathLibrary } from '../math/library.ts';
+import { isStackOverflow, nestedTooDeeply } from '../refusal.ts';
 import type { Term } from '../symbolic/terms.ts';
 import { callLibrary } from './built-ins.ts';
-import { unitOf } from './calls.ts';
 import { toNumber } from './conversions.ts';
+import { Decisions, RESTART } from './decisions.ts';
 import { describe, type Rebuild } from './faults.ts';
 import { valueAt } from './host-values.ts';
+import { readProperties, writeProperties } from './outer-properties.ts';
 import { hasSpread, type OutlinedLoop } from './outline.ts';
 import { parallelLoop } from './parallel-loop.ts';
-import { type Environment, RESTART, Translator } from './translator.ts';
+import { settleScratch } from './scratch.ts';
+import { type Environment, Translator } from './translator.ts';
 import { number } from './values.ts';
 import { closureOver, readVariable } from './variables.ts';
 
@@ -27,36 +31,37 @@ export interface Translation {
   readonly count: Term;
   /** The iterations in one block, should the loop have reductions. */
   readonly blockSize: Term;
-  /** Each output's value, from the function's results once the blocks are combined. */
+  /**
+   * Each output's value, from the function's results once the blocks are combined. Any further ones store the
+   * properties that the loop assigns, so a launch calls them all.
+   */
   readonly outputs: readonly Rebuild[];
 }
 
 /** Translates a loop to SSA, specialised to the launch whose arguments are `samples`. */
 export function translateOutlinedLoop(loop: OutlinedLoop, samples: readonly unknown[], env: Environment): Translation {
+  const decisions = new Decisions();
   for (;;) {
     try {
-      return attempt(loop, samples, env);
+      const translation = attempt(loop, samples, env, decisions);
+      decisions.forgetArrays();
+      return translation;
     } catch (signal) {
+      if (isStackOverflow(signal)) throw nestedTooDeeply(loop.loc);
       if (signal !== RESTART) throw signal;
       env.faults.length = 0;
     }
   }
 }
 
-function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environment): Translation {
+function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environment, decisions: Decisions): Translation {
   const { inputs, assumptions } = env;
   const { terms } = assumptions;
   const fn = new IrFunction();
   const b = new Builder(fn, fn.entry, loop.loc);
-  const t = new Translator(env, b);
-  t.frame = {
-    unit: unitOf(t, inputs.fixed(loop.fn, 'the kernel')),
-    calledAt: undefined,
-    depth: 0,
-    targets: [],
-    result: { name: 'the result' },
-  };
-
+  const t = new Translator(env, b, { path: inputs.fixed(loop.fn, 'the kernel'), source: loop.source }, decisions);
+  t.assignedLocals = loop.assigned;
+  readProperties(t);
   loop.locals.forEach(({ name, constant, literal }, k) => {
     const index = RANGE_ARGUMENTS.length + k;
     const value = literal === undefined ? valueAt(t, inputs.argument(index, name, samples[index])) : t.number(literal);
@@ -82,8 +87,15 @@ function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environme
   const last = fn.param('f64', { name: 'last', source: 'last', low: terms.constant(1), high: count, integer: true });
   const root = parallelLoop(t, loop.node, loop.labels, { first, last, start, step });
 
+  settleScratch(t);
+  // If no iteration can finish, there is no reason to wait for the run.
+  if (t.firstPutOff && !fn.blocks.some(({ mark }) => mark === root)) throw t.firstPutOff;
+
   const results: Value[] = [];
-  const outputs = loop.outputs.map((name) => describe(t, readVariable(t, name), results));
+  const outputs = [
+    ...loop.outputs.map((name) => describe(t, readVariable(t, name), results)),
+    ...writeProperties(t, results),
+  ];
   b.block.end = { op: 'return', args: results, targets: [], loc: loop.loc };
   orderBlocks(fn);
   const block = (): Term => inputs.number(inputs.derived(countPath, 'block size', 'the block size', blockSize));
@@ -100,6 +112,10 @@ function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environme
 
 /** Replaces each `math` instruction by the library's code for it. */
 export function inlineMath(fn: IrFunction, env: Environment): void {
+  const library = {
+    path: env.inputs.fixed(mathLibrary.exp, 'the math library'),
+    source: parseFunction(mathLibrary.exp),
+  };
   const replacements = new Map<Value, Value>();
   const calls = fn.blocks.flatMap(({ instrs }) => instrs.filter((instr): instr is MathCall => instr.op === 'math'));
   for (const math of calls.reverse()) {
@@ -110,14 +126,7 @@ export function inlineMath(fn: IrFunction, env: Environment): void {
     moveTerminator(block, after);
 
     const b = new Builder(fn, block, math.loc);
-    const t = new Translator(env, b);
-    t.frame = {
-      unit: unitOf(t, env.inputs.fixed(mathLibrary.exp, 'the math library')),
-      calledAt: undefined,
-      depth: 0,
-      targets: [],
-      result: { name: 'the result' },
-    };
+    const t = new Translator(env, b, library);
     const mode = math.type === 'f32' ? 'fast32' : env.precision === 'exact' ? 'exact' : 'fast64';
     const result = callLibrary(
       t,

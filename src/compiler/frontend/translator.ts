@@ -9,12 +9,14 @@ import { Refusal } from '../refusal.ts';
 import type { Assumptions } from '../symbolic/assumptions.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { isWhole, type Term } from '../symbolic/terms.ts';
-import { isArrayMethodBody } from './array-methods.ts';
-import type { Fault } from './faults.ts';
+import { isBuiltInBody } from './bodies.ts';
+import { Decisions, type Site } from './decisions.ts';
+import { type Fault, refuseIfReached } from './faults.ts';
 import { Flow } from './flow.ts';
 import type { Inputs } from './inputs.ts';
 import { type Cell, Scope, type Unit } from './scope.ts';
-import { boolean, type Host, number, type Primitive, primitive, type Val } from './values.ts';
+import type { ScratchUse } from './scratch.ts';
+import { boolean, type Closure, type Host, number, type Primitive, primitive, type Val } from './values.ts';
 
 /** What one loop's translation works with. It outlives a restart. */
 export interface Environment {
@@ -26,16 +28,7 @@ export interface Environment {
   /** Where an array lies. Views of one buffer are as far apart as their bytes, and different buffers do not overlap. */
   readonly addressOf: (view: ArrayBufferView) => number;
   readonly faults: Fault[];
-  /** Launch-time numbers that became constants, so that a short loop unrolls. */
-  readonly pinned: Set<Term>;
-  /** Expressions whose arrays need memory, because they are indexed by computed numbers. */
-  readonly inMemory: Set<AnyNode>;
-  /** Plain arrays that the loop stores to. */
-  readonly written: Set<unknown>;
 }
-
-/** Thrown once a set in the `Environment` has grown, which changes code that is already translated. */
-export const RESTART = Symbol('restart');
 
 /** A statement that `break` or `continue` can name. */
 export interface Target {
@@ -48,30 +41,58 @@ export interface Target {
 /** One inlined call. */
 export interface Frame {
   readonly unit: Unit;
+  readonly closure?: Closure | undefined;
+  readonly args?: readonly Val[] | undefined;
+  readonly caller?: Frame | undefined;
   readonly calledAt: Loc | undefined;
+  /** The offsets of the calls that led here. */
+  readonly trail: string;
   readonly depth: number;
+  readonly sizeAtEntry: number;
   readonly targets: Target[];
   readonly result: Cell;
   /** Runs the parent class's constructor, inside a constructor. */
   readonly callSuper?: ((args: Val[]) => void) | undefined;
+  /** Goes round again, in a function whose tail calls became a loop. */
+  again?: (receiver: Val, args: Val[]) => never;
 }
+
+/** About what a function of the math library adds when it is inlined. */
+const MATH_CALL_SIZE = 50;
 
 /** The position of a translation: which call, scope and block it stands in. */
 export class Translator {
   readonly env: Environment;
   readonly b: Builder;
   readonly flow: Flow;
-  frame!: Frame;
+  readonly decisions: Decisions;
+  frame: Frame;
   scope = new Scope();
   /** Inside the operand of `throw`, where calls are put off until the error is built. */
   throwing = false;
   /** Inside the math library, whose tables are constant and whose lines mean nothing to users. */
   inLibrary = false;
   localElements = 0;
+  mathCalls = 0;
+  readonly scratchUses = new Map<object, ScratchUse>();
+  /** The kernel's variables that this loop assigns. */
+  assignedLocals: ReadonlySet<string> = new Set();
+  /** The first refusal that was left for the run to raise. */
+  firstPutOff: Refusal | undefined;
   readonly #params = new Map<Term, Param>();
   readonly #firstId: number;
 
-  constructor(env: Environment, b: Builder) {
+  constructor(env: Environment, b: Builder, unit: Unit, decisions = new Decisions()) {
+    this.decisions = decisions;
+    this.frame = {
+      unit,
+      calledAt: undefined,
+      trail: '',
+      depth: 0,
+      sizeAtEntry: 0,
+      targets: [],
+      result: { name: 'the result' },
+    };
     this.env = env;
     this.b = b;
     this.flow = new Flow(b);
@@ -80,7 +101,7 @@ export class Translator {
 
   /** Inside the JavaScript body of a built-in method, which keeps the location of its call. */
   get inBuiltIn(): boolean {
-    return isArrayMethodBody(this.frame.unit.path.sample);
+    return isBuiltInBody(this.frame.unit.path.sample);
   }
 
   /** Runs `translate` with errors and new instructions pointing at `node`. */
@@ -116,18 +137,31 @@ export class Translator {
     return whole.length > 40 ? `${whole.slice(0, 39)}…` : whole;
   }
 
+  siteOf(node: AnyNode): Site {
+    return `${this.frame.trail} ${node.start}`;
+  }
+
+  /** Users cannot edit a package, so there only an iteration that reaches the code fails. */
   refuse(cause: string, hint: string): never {
+    const { fn, offset } = this.b.loc;
+    const inPackage =
+      this.frame.depth > 0 && fn && /^node:|[\\/]node_modules[\\/]/.test(this.env.reflector.locate(fn, offset).file);
+    if (inPackage) refuseIfReached(this, cause, hint);
+    this.refuseNow(cause, hint);
+  }
+
+  refuseNow(cause: string, hint: string): never {
     throw new Refusal(this.b.loc, cause, hint);
   }
 
   /** A measure of the work done so far, discarded attempts included. */
   get size(): number {
-    return this.b.fn.nextId() - this.#firstId;
+    return this.b.fn.nextId() - this.#firstId + MATH_CALL_SIZE * this.mathCalls;
   }
 
   checkSize(): void {
     if (this.size <= LIMITS.operations) return;
-    this.refuse(
+    this.refuseNow(
       `This loop has more than ${LIMITS.operations} operations once its helpers are inlined`,
       'Split it into several loops, or call a helper from a loop instead of many times over.',
     );
@@ -154,7 +188,7 @@ export class Translator {
 
   /** A launch-time number, as a double. */
   param(term: Term, name: string): Value {
-    if (term.op === 'const' || this.env.pinned.has(term)) return this.b.f64(term.sample);
+    if (term.op === 'const' || this.decisions.pinned.has(term)) return this.b.f64(term.sample);
     if (!this.#params.has(term)) {
       const integer = isWhole(term);
       const bound = (fallback: number): Term => (integer ? term : this.env.assumptions.terms.constant(fallback));

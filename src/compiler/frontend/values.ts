@@ -1,7 +1,9 @@
-import type { AnyNode, Function as FunctionNode } from 'acorn';
+import type { Function as FunctionNode } from 'acorn';
 import type { ArrayRef, Value } from '../ir/ir.ts';
 import type { Path } from '../symbolic/paths.ts';
 import type { TypedArrayType } from '../typed-arrays.ts';
+import type { Site } from './decisions.ts';
+import type { Rebuild } from './faults.ts';
 import type { Scope, Unit } from './scope.ts';
 
 export type Primitive = string | undefined | null | symbol | bigint;
@@ -18,7 +20,9 @@ export type Val =
   | View
   | Row
   | Union
-  | Deferred;
+  | Deferred
+  /** What an earlier trip of a loop left in a variable, and which no longer exists. It must not be read. */
+  | { readonly kind: 'lost' };
 
 /** An object or function from outside the loop. */
 export interface Host {
@@ -33,7 +37,7 @@ export interface LocalObject {
   /** Set for arrays and typed arrays, whose elements are properties like any other. */
   readonly arrayType?: ArrayType | undefined;
   /** The expressions that may have made it. */
-  readonly sites: readonly AnyNode[];
+  readonly sites: readonly Site[];
   /** Objects that may be this same one, because a join chose between them. */
   readonly aliases: Set<LocalObject>;
 }
@@ -47,6 +51,8 @@ export interface Closure {
   readonly node: FunctionNode;
   readonly scope: Scope;
   readonly unit: Unit;
+  /** The translator's size when it was made, which tells whether a loop is older. */
+  readonly born: number;
 }
 
 /** Numbers in memory: `length` elements of `array`, from `offset` on. */
@@ -56,6 +62,12 @@ export interface View {
   readonly type: ArrayType;
   readonly offset: Value;
   readonly length: Value;
+  /** Set for an array that the loop made. */
+  readonly site?: Site | undefined;
+  /** A `Tag` for each element, where a local plain array may hold more than numbers. */
+  readonly tags?: ArrayRef | undefined;
+  /** One element that takes the place of `length`, where that changes. */
+  readonly count?: ArrayRef | undefined;
 }
 
 /** `table[index]`, for a table outside the loop that holds objects or arrays. The index is in bounds. */
@@ -76,11 +88,15 @@ export interface Union {
 export interface Deferred {
   readonly kind: 'deferred';
   readonly typeName: 'string' | 'object';
-  readonly inputs: readonly Val[];
-  readonly build: (inputs: unknown[]) => unknown;
+  readonly numbers: readonly Value[];
+  readonly rebuild: Rebuild;
+  readonly born: number;
+  /** The last of `numbers` is what this string converts to. */
+  readonly isNumeral?: true;
 }
 
 export const UNDEFINED: Val = { kind: 'primitive', value: undefined };
+export const LOST: Val = { kind: 'lost' };
 export const ABSENT: Val = { kind: 'primitive', value: undefined, absent: true };
 
 export const number = (ir: Value): Val => ({ kind: 'number', ir });
@@ -89,6 +105,10 @@ export const primitive = (value: Primitive): Val => ({ kind: 'primitive', value 
 
 export function optionsOf(value: Val): readonly Val[] {
   return value.kind === 'union' ? value.options : [value];
+}
+
+export function isUndefined(value: Val): boolean {
+  return value.kind === 'primitive' && value.value === undefined;
 }
 
 export function isNullish(value: Val): boolean {

@@ -1,30 +1,56 @@
 import type { AnyNode, Function as FunctionNode, Pattern } from 'acorn';
 import type { AnyFunction } from '../../diagnostics/location.ts';
-import { elementAt, elementsOf, lengthOf, newArray } from './arrays.ts';
+import { elementAt, elementsOf, isArrayLike, lengthOf } from './arrays.ts';
 import { evaluate, evaluateKey, referenceTo } from './expressions.ts';
 import { raiseError } from './faults.ts';
 import { valueAt } from './host-values.ts';
+import { newArray } from './local-arrays.ts';
 import { newPlainObject } from './objects.ts';
-import { equals } from './operators.ts';
-import { getProperty, isArrayLike, keysOf, namedProperty, propertyKey } from './properties.ts';
-import { boundNames, Scope } from './scope.ts';
+import { getProperty, keysOf, namedProperty, propertyKey } from './properties.ts';
+import { boundNames, type Cell, Scope } from './scope.ts';
 import type { Translator } from './translator.ts';
-import { type Closure, UNDEFINED, type Val } from './values.ts';
+import { type Closure, isUndefined, LOST, UNDEFINED, type Val } from './values.ts';
+
+function currentValue(t: Translator, cell: Cell): Val {
+  return (
+    t.flow.state.variables.get(cell) ??
+    raiseError(t, ReferenceError, `Cannot access '${cell.name}' before initialization`)
+  );
+}
+
+export function readCell(t: Translator, cell: Cell): Val {
+  const value = currentValue(t, cell);
+  if (value !== LOST) return value;
+  return t.refuse(
+    `'${cell.name}' holds an array, a string or a function that an earlier trip of a loop made`,
+    'Use it within that trip. To carry an array along, make two before the loop and swap them.',
+  );
+}
 
 /** The variable's value, or nothing if no such variable exists. */
 export function findVariable(t: Translator, name: string): Val | undefined {
   const cell = t.scope.lookUp(name);
-  if (cell)
-    return (
-      t.flow.state.variables.get(cell) ?? raiseError(t, ReferenceError, `Cannot access '${name}' before initialization`)
-    );
+  if (cell) return readCell(t, cell);
   if (name === 'undefined') return UNDEFINED;
   if (t.inLibrary) return name === 'Math' ? t.fixed(Math, name) : t.number(Number(name));
   const owner = t.frame.unit.path;
-  const builtIn = t.inBuiltIn && t.env.inputs.fixed((globalThis as Record<string, unknown>)[name], name);
-  const path =
-    builtIn || t.env.inputs.capture(owner, name, () => t.env.reflector.binding(owner.sample as AnyFunction, name));
+  const { inputs, reflector } = t.env;
+  if (t.inBuiltIn) return valueAt(t, inputs.fixed(Reflect.get(globalThis, name), name));
+  if (t.assignedLocals.has(name) && isInsideKernel(t)) {
+    t.refuse(
+      `This function reads '${name}', which the parallel loop assigns, but the loop reaches it through an object or a variable`,
+      `Pass '${name}' as an argument, or declare the function with const and call it by that name.`,
+    );
+  }
+  const path = inputs.capture(owner, name, (fn: AnyFunction) => reflector.binding(fn, name));
   return path && valueAt(t, path);
+}
+
+/** Whether the running function, which came from outside the loop, is written in the kernel's own text. */
+function isInsideKernel({ frame }: Translator): boolean {
+  let root = frame;
+  while (root.caller) root = root.caller;
+  return root.unit.source.text.includes(frame.unit.source.text);
 }
 
 export function readVariable(t: Translator, name: string): Val {
@@ -48,13 +74,13 @@ export function writeVariable(t: Translator, name: string, value: Val): void {
       'Declare the variable inside the kernel and return it, or store into an array.',
     );
   }
-  readVariable(t, name);
+  currentValue(t, cell);
   if (cell.constant) raiseError(t, TypeError, 'Assignment to constant variable.');
   t.flow.set(cell, value);
 }
 
 export function closureOver(t: Translator, node: FunctionNode): Closure {
-  return { kind: 'closure', node, scope: t.scope, unit: t.frame.unit };
+  return { kind: 'closure', node, scope: t.scope, unit: t.frame.unit, born: t.size };
 }
 
 /** Runs `translate` in a new scope that holds what `statements` declare. */
@@ -92,9 +118,7 @@ export function bindPattern(t: Translator, pattern: Pattern, value: Val, mode: '
       bindPattern(t, pattern.argument, value, mode);
       return;
     case 'AssignmentPattern': {
-      const given = t.flow.cases(value, (option) =>
-        equals(t, option, UNDEFINED, true) === t.b.bool(true) ? evaluate(t, pattern.right) : option,
-      );
+      const given = t.flow.cases(value, (option) => (isUndefined(option) ? evaluate(t, pattern.right) : option));
       bindPattern(t, pattern.left, given, mode);
       return;
     }

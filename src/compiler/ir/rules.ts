@@ -91,6 +91,7 @@ export const RULES: { readonly [Op in PureOp]?: readonly Rule[] } = {
   bits: [(_, x) => inner(x, 'frombits')],
   frombits: [(_, x) => inner(x, 'bits')],
   highword: [(_, x) => inner(x, 'fromwords')],
+  fromwords: [(_, x, y) => inner(x, 'highword') === inner(y, 'lowword') && inner(x, 'highword')],
   lowword: [(_, x) => x.op === 'fromwords' && x.args[1]],
 };
 

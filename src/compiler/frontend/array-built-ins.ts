@@ -1,0 +1,150 @@
+import type { AnyNode } from 'acorn';
+import type { Value } from '../ir/ir.ts';
+import { TYPED_ARRAY_TYPES, typedArrayPrototype } from '../typed-arrays.ts';
+import { ARRAY_HELPERS, ARRAY_METHODS } from './array-methods.ts';
+import { constantSize, elementsOf, isArrayLike } from './arrays.ts';
+import type { BuiltIn, BuiltIns } from './built-ins.ts';
+import { call, callBody } from './calls.ts';
+import { selectOver, toNumber } from './conversions.ts';
+import { MAX_SCALAR_ELEMENTS, newArray, newBlankArray } from './local-arrays.ts';
+import { fieldsOf, hiddenKey, newObject } from './objects.ts';
+import { namedProperty } from './properties.ts';
+import type { Translator } from './translator.ts';
+import { type ArrayType, boolean, isString, isUndefined, number, UNDEFINED, type Val } from './values.ts';
+import { subarray } from './views.ts';
+
+/** `new type(...args)` */
+export function constructArray(t: Translator, type: ArrayType, args: Val[], site: AnyNode): Val {
+  const [first] = args;
+  if (args.length !== 1 && (type === Array || !first)) return newArray(t, site, type, args);
+  if (args.length > 1) t.refuse('A parallel loop cannot make a view of a buffer', 'Use subarray() on a typed array.');
+  return t.flow.cases(first!, (option) => {
+    if (option.kind === 'number') return newBlankArray(t, site, type, option.ir);
+    if (type === Array || isUndefined(option)) return newArray(t, site, type, type === Array ? [option] : []);
+    return copyOf(t, site, type, option, 'the source');
+  });
+}
+
+/** The length, if it is a constant that is small enough to take the elements one by one. */
+function shortLength(t: Translator, source: Val): number | undefined {
+  const length = toNumber(t, namedProperty(t, source, 'length'));
+  return constantSize(t, length, source.kind === 'object' && source.arrayType ? Infinity : MAX_SCALAR_ELEMENTS);
+}
+
+/** A new array with the elements of an array or a string, each passed through `change`. */
+export function copyOf(
+  t: Translator,
+  site: AnyNode,
+  type: ArrayType,
+  source: Val,
+  name: string,
+  change = UNDEFINED,
+): Val {
+  return t.flow.cases(source, (option) => {
+    if (isArrayLike(option) && shortLength(t, option) === undefined) return copyInLoop(t, type, option, change);
+    return arrayOfChanged(t, site, type, elementsOf(t, option, name), change);
+  });
+}
+
+function copyInLoop(t: Translator, type: ArrayType, source: Val, change: Val): Val {
+  return callBody(t, ARRAY_HELPERS.copy, t.fixed(type, type.name), [source, change]);
+}
+
+function arrayOfChanged(t: Translator, site: AnyNode, type: ArrayType, elements: Val[], change: Val): Val {
+  const changed = isUndefined(change)
+    ? elements
+    : elements.map((each, k) => call(t, change, UNDEFINED, [each, t.number(k)]));
+  return newArray(t, site, type, changed);
+}
+
+function arrayTypeOf(value: Val): ArrayType | undefined {
+  return [Array, ...TYPED_ARRAY_TYPES].find((type) => value.kind === 'host' && type === value.path.sample);
+}
+
+const arrayFrom: BuiltIn = (t, [source = UNDEFINED, change = UNDEFINED], receiver, site) => {
+  const type = arrayTypeOf(receiver);
+  if (!type) return undefined;
+  if (source.kind !== 'object' || source.arrayType || !fieldsOf(t, source).has('length')) {
+    return copyOf(t, site, type, source, 'the source', change);
+  }
+  const length = shortLength(t, source);
+  if (length === undefined) return copyInLoop(t, type, source, change);
+  return arrayOfChanged(
+    t,
+    site,
+    type,
+    Array.from({ length }, (_, k) => namedProperty(t, source, k)),
+    change,
+  );
+};
+
+const arrayOf: BuiltIn = (t, args, receiver, site) => {
+  const type = arrayTypeOf(receiver);
+  return type && newArray(t, site, type, args);
+};
+
+/** `fn(...list)`. The least or greatest element of a long array, or of one whose length varies, is found by a loop. */
+export function spreadCall(t: Translator, fn: Val, receiver: Val, list: Val, name: string, site: AnyNode): Val {
+  const isExtreme = fn.kind === 'host' && (fn.path.sample === Math.min || fn.path.sample === Math.max);
+  return t.flow.cases(list, (array) =>
+    isExtreme && !isString(array) && shortLength(t, array) === undefined
+      ? callBody(t, ARRAY_HELPERS.fold, array, [fn])
+      : call(t, fn, receiver, elementsOf(t, array, name), site),
+  );
+}
+
+/** `new Array(n).fill(0)` has no holes, so what goes through its result needs no tags. */
+const fill: BuiltIn = (t, args, receiver) =>
+  t.flow.cases(callBody(t, ARRAY_METHODS.get(Array.prototype.fill)!, receiver, args), (array) => {
+    const site = array.kind === 'view' && args.length === 1 && !array.count ? array.site : undefined;
+    return site === undefined || t.decisions.needs(site, 'tags') ? array : { ...array, tags: undefined };
+  });
+
+function subarrayOf(t: Translator, array: Val, begin: Val | undefined, end: Val | undefined): Val {
+  if (array.kind === 'object') t.decisions.require(array.sites, 'memory');
+  if (array.kind !== 'view') t.refuse('subarray() is not available on the rows of a table', 'Index the row directly.');
+  return subarray(t, array, begin, end);
+}
+
+function isPlainArray(value: Val): boolean {
+  if (value.kind === 'row') return Array.isArray((value.table.sample as unknown[])[0]);
+  if (value.kind === 'host') return Array.isArray(value.path.sample);
+  return (value.kind === 'view' ? value.type : value.kind === 'object' && value.arrayType) === Array;
+}
+
+const ITERATORS = ['entries', 'keys', 'values'] as const;
+
+/** An iterator is a note for `for…of`, which is all that can use it. */
+function iterator(kind: (typeof ITERATORS)[number]): BuiltIn {
+  return (t, _, array, site) => newObject(t, site, undefined, new Map([[hiddenKey(kind), array]]));
+}
+
+/** The array that `for…of` goes through, and what it gives for each element. */
+export function iterationOf(
+  t: Translator,
+  iterable: Val,
+  site: AnyNode,
+): { array: Val; wrap(index: Value, element: Val): Val } {
+  const fields = iterable.kind === 'object' ? fieldsOf(t, iterable) : undefined;
+  const kind = ITERATORS.find((each) => fields?.has(hiddenKey(each)));
+  return {
+    array: kind ? fields!.get(hiddenKey(kind))! : iterable,
+    wrap: (index, element) => {
+      if (kind === 'entries') return newArray(t, site, Array, [number(index), element]);
+      return kind === 'keys' ? number(index) : element;
+    },
+  };
+}
+
+// biome-ignore format: one function a line
+export const arrayFunctions = (): BuiltIns => [
+  [Array, (t, args, _, site) => constructArray(t, Array, args, site)],
+  [Array.isArray, (t, [value = UNDEFINED]) => boolean(selectOver(t, value, (option) => t.b.bool(isPlainArray(option))))],
+  [ArrayBuffer.isView, (t, [value = UNDEFINED]) => boolean(selectOver(t, value, (option) => t.b.bool(isArrayLike(option) && !isPlainArray(option))))],
+  ...[Array.from, Float64Array.from].map((fn) => [fn, arrayFrom] as const),
+  ...[Array.of, Float64Array.of].map((fn) => [fn, arrayOf] as const),
+  ...ITERATORS.flatMap((kind) => [Array.prototype[kind], typedArrayPrototype[kind]].map((fn) => [fn, iterator(kind)] as const)),
+  [Array.prototype.fill, fill],
+  [Array.prototype.sort, (t, [compare = UNDEFINED]) => (isUndefined(compare) ? t.refuse('Without a function, sort() orders a plain array as text', 'Pass (a, b) => a - b.') : undefined)],
+  [typedArrayPrototype.subarray, (t, [begin, end], receiver) => t.flow.cases(receiver, (array) => subarrayOf(t, array, begin, end))],
+];

@@ -1,0 +1,91 @@
+import type { AnyNode } from 'acorn';
+import { isArrayLike } from './arrays.ts';
+import type { BuiltIn, BuiltIns } from './built-ins.ts';
+import { valueAt } from './host-values.ts';
+import { newArray } from './local-arrays.ts';
+import { fieldsOf, newObject, setField } from './objects.ts';
+import { hasProperty, keysOf, namedProperty, propertyKey, setProperty } from './properties.ts';
+import type { Translator } from './translator.ts';
+import { boolean, known, typeName, UNDEFINED, type Val } from './values.ts';
+
+/** Also what tsx's `__name` and compiled class fields call. */
+const defineProperty: BuiltIn = (t, [target, key, descriptor]) => {
+  if (target?.kind === 'closure' && key && known(key)?.value === 'name') return target;
+  if (target?.kind !== 'object' || !key || descriptor?.kind !== 'object' || !fieldsOf(t, descriptor).has('value')) {
+    return undefined;
+  }
+  setField(t, target, propertyKey(t, key)!, namedProperty(t, descriptor, 'value'));
+  return target;
+};
+
+const assign: BuiltIn = (t, [target = UNDEFINED, ...sources]) => {
+  for (const source of sources) {
+    t.flow.cases(source, (option) => {
+      for (const key of keysOf(t, option, 'the source')) {
+        setProperty(t, target, t.literal(String(key)), namedProperty(t, option, key), 'the target');
+      }
+      return UNDEFINED;
+    });
+  }
+  return target;
+};
+
+const create: BuiltIn = (t, [prototype, descriptors], _, site) => {
+  const fits = prototype && !descriptors && (prototype.kind === 'host' || known(prototype)?.value === null);
+  return fits ? newObject(t, site, prototype.kind === 'host' ? prototype : undefined) : undefined;
+};
+
+function listing(entry: (t: Translator, object: Val, key: PropertyKey, site: AnyNode) => Val): BuiltIn {
+  return (t, [object = UNDEFINED], _, site) =>
+    newArray(
+      t,
+      site,
+      Array,
+      keysOf(t, object, 'the object').map((key) => entry(t, object, key, site)),
+    );
+}
+
+const keyOf = (t: Translator, _: Val, key: PropertyKey): Val => t.literal(String(key));
+
+function hasOwn(t: Translator, object: Val, key: Val): Val {
+  return t.flow.cases(object, (owner) => t.flow.cases(key, (name) => boolean(hasProperty(t, owner, name, true))));
+}
+
+const tagOf = (value: unknown): string => Object.prototype.toString.call(value);
+
+/** `Object.prototype.toString.call(value)`, which older packages test types with. */
+function typeTag(t: Translator, value: Val): Val {
+  switch (value.kind) {
+    case 'host':
+      return valueAt(t, t.env.inputs.derived(value.path, 'tag', value.path.name, tagOf));
+    case 'row':
+      return valueAt(
+        t,
+        t.env.inputs.derived(value.table, 'tag of rows', value.table.name, (rows: unknown[]) => tagOf(rows[0])),
+      );
+    case 'view':
+      return t.literal(`[object ${value.type.name}]`);
+    case 'object':
+      return t.literal(
+        isArrayLike(value) ? `[object ${value.arrayType!.name}]` : tagOf(value.prototype?.path.sample ?? {}),
+      );
+    case 'primitive':
+      return t.literal(tagOf(value.value));
+    default:
+      return t.literal(`[object ${typeName(value).replace(/^./, (letter) => letter.toUpperCase())}]`);
+  }
+}
+
+// biome-ignore format: one function a line
+export const objectFunctions = (): BuiltIns => [
+  [Object.freeze, (_, [object]) => (object?.kind === 'object' ? object : undefined)],
+  [Object.defineProperty, defineProperty],
+  [Object.assign, assign],
+  [Object.create, create],
+  [Object.keys, listing(keyOf)],
+  [Object.values, listing(namedProperty)],
+  [Object.entries, listing((t, object, key, site) => newArray(t, site, Array, [keyOf(t, object, key), namedProperty(t, object, key)]))],
+  [Object.hasOwn, (t, [object = UNDEFINED, key = UNDEFINED]) => hasOwn(t, object, key)],
+  [Object.prototype.hasOwnProperty, (t, [key = UNDEFINED], object) => hasOwn(t, object, key)],
+  [Object.prototype.toString, (t, _, value) => t.flow.cases(value, (option) => typeTag(t, option))],
+];

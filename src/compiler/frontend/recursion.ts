@@ -1,0 +1,112 @@
+import type { AnyNode, Function as FunctionNode } from 'acorn';
+import { LIMITS } from '../limits.ts';
+import { RESTART } from './decisions.ts';
+import { refuseIfReached } from './faults.ts';
+import { rollLoop } from './rolled-loop.ts';
+import { type Cell, isFunctionNode, outlineOf, walk } from './scope.ts';
+import type { Frame, Target, Translator } from './translator.ts';
+import { type Closure, isUndefined, known, UNDEFINED, type Val } from './values.ts';
+
+/**
+ * Recursion that constants end is simply inlined. A function that repeats a call or reaches the limit depends on data:
+ *
+ *     gcd = (a, b) => (b ? gcd(b, a % b) : a)      a tail call: it becomes a loop
+ *     erf = (x) => (x < 0 ? -erf(-x) : …)          inlined as deep as a budget allows; a deeper call is an error
+ */
+
+/** The operations that all the copies of such a function may take, roughly. */
+const BUDGET = 1500;
+const LEAST_DEPTH = 3;
+
+/** Leaves through the function's loop, raises an error, or returns if the call may be inlined. */
+export function checkRecursion(t: Translator, closure: Closure, receiver: Val, args: Val[], site?: AnyNode): void {
+  const { node } = closure;
+  const active: Frame[] = [];
+  for (let frame: Frame | undefined = t.frame; frame; frame = frame.caller) {
+    if (frame.closure?.node === node) active.push(frame);
+  }
+  if (active.length === 0) return;
+  const { recursions } = t.decisions;
+  const decide = (decision: number | 'loop'): never => {
+    recursions.set(node, decision === 'loop' ? decision : Math.max(Math.floor(decision), LEAST_DEPTH));
+    throw RESTART;
+  };
+  const decided = recursions.get(node);
+  const isTail = isTailCall(t, closure, site);
+  if (isTail && t.frame.again) t.frame.again(receiver, args);
+  const spent = t.size - active.at(-1)!.sizeAtEntry;
+
+  if (typeof decided !== 'number') {
+    const atLimit = active.length >= LIMITS.recursionDepth || t.frame.depth >= LIMITS.callDepth - 8;
+    if (!atLimit && !repeats(active, closure, receiver, args)) return;
+    decide(
+      isTail ? 'loop' : Math.min((active.length * BUDGET) / spent, atLimit ? active.length : LIMITS.recursionDepth),
+    );
+  } else if (active.length >= decided) {
+    refuseIfReached(
+      t,
+      `This recursion goes more than ${decided} calls deep, which is as far as a parallel loop can inline it`,
+      'Write it as a loop, with a local array for a stack if it needs one.',
+    );
+  } else if (spent > 2 * BUDGET && decided > LEAST_DEPTH) decide(decided * 0.6);
+}
+
+/** Whether a call looks to the translator just like the last two, so that inlining it would never end. */
+function repeats(active: readonly Frame[], { unit }: Closure, receiver: Val, args: Val[]): boolean {
+  const alike = (x: Val, y: Val | undefined): boolean =>
+    x === y || (x.kind === 'number' && y?.kind === 'number' && known(x)?.value === known(y)?.value);
+  const sameCall = (frame: Frame): boolean =>
+    frame.unit.path.sample === unit.path.sample && args.every((arg, k) => alike(arg, frame.args![k]));
+  return active.length >= 2 && isUndefined(receiver) && active.slice(0, 2).every(sameCall);
+}
+
+/** Whether the function that is running returns the result of this call to itself. */
+function isTailCall(t: Translator, { node, scope, unit }: Closure, site: AnyNode | undefined): boolean {
+  const running = t.frame.closure;
+  if (running?.node !== node || !site) return false;
+  const same = node === unit.source.node ? t.env.inputs.areSame(running.unit.path, unit.path) : running.scope === scope;
+  const countsArguments =
+    node.params.at(-1)?.type === 'RestElement' || outlineOf(node as AnyNode).mentioned.has('arguments');
+  return same && !countsArguments && returnedExpressions(node).includes(site);
+}
+
+function returnedExpressions({ body }: FunctionNode): AnyNode[] {
+  const returned: AnyNode[] = [body];
+  walk(body, (node) => {
+    if (node.type === 'ReturnStatement' && node.argument) returned.push(node.argument);
+    return !isFunctionNode(node);
+  });
+  for (const node of returned) {
+    if (node.type === 'ConditionalExpression') returned.push(node.consequent, node.alternate);
+    else if (node.type === 'LogicalExpression') returned.push(node.right);
+    else if (node.type === 'SequenceExpression') returned.push(node.expressions.at(-1)!);
+  }
+  return returned;
+}
+
+/** Runs a function's body as a loop, which goes round once for each tail call. `run` leaves by returning. */
+export function loopOverTailCalls(
+  t: Translator,
+  frame: Frame,
+  operands: readonly Val[],
+  run: (receiver: Val, args: Val[]) => void,
+): never {
+  const { flow } = t;
+  const { node } = frame.closure!;
+  const cells: Cell[] = ['this', ...node.params.map(() => 'an argument')].map((name) => ({ name }));
+  const target: Target = { kind: 'loop', labels: [], onBreak: {}, onContinue: {} };
+  const pass = (values: readonly Val[]): void => {
+    for (const [k, cell] of cells.entries()) flow.set(cell, values[k] ?? UNDEFINED);
+  };
+  frame.again = (receiver, args) => {
+    pass([receiver, ...args]);
+    return flow.leaveFor(target.onContinue);
+  };
+  pass(operands);
+  const body = (): void => {
+    const [receiver, ...args] = cells.map((cell) => flow.state.variables.get(cell)!);
+    run(receiver!, args);
+  };
+  rollLoop(t, { node: node as AnyNode, body }, target);
+  return flow.stop();
+}

@@ -1,0 +1,93 @@
+import { constantOf, type Value } from '../ir/ir.ts';
+import { fromElement, selectOver, toElement, toNumber } from './conversions.ts';
+import { checkBounds, refuseIfReached } from './faults.ts';
+import { isScalar, refusePastCapacity } from './local-arrays.ts';
+import { loadScratch, storeScratch } from './scratch.ts';
+import type { Translator } from './translator.ts';
+import { boolean, isUndefined, number, optionsOf, UNDEFINED, type Val, type View } from './values.ts';
+
+/** What an element of a local plain array is, where it may be something else than a number. */
+export const Tag = { hole: 0, number: 1, boolean: 2, undefined: 3 } as const;
+
+export function viewLength({ b }: Translator, view: View): Value {
+  return view.count ? b.convert('f64', b.load(view.count, b.f64(0))) : view.length;
+}
+
+function placeOf({ b }: Translator, { offset }: View, index: Value): Value {
+  return constantOf(offset) === 0 ? index : b.op('add', offset, index);
+}
+
+export function viewElement(t: Translator, view: View, index: Value, name: string): Val {
+  const { b } = t;
+  checkBounds(t, name, index, viewLength(t, view));
+  const place = placeOf(t, view, index);
+  const element = loadScratch(t, view, place) ?? b.load(view.array, place);
+  const value = fromElement(b, view.array.element, element);
+  if (!view.tags) return number(value);
+  const options = [UNDEFINED, number(value)];
+  if (t.decisions.needs(view.site!, 'booleans')) options.push(boolean(b.op('ne', value, b.f64(0))));
+  const tag = b.load(view.tags, place);
+  return { kind: 'union', tag: b.op('select', b.op('eq', tag, b.i32(Tag.undefined)), b.i32(Tag.hole), tag), options };
+}
+
+/** Whether `view[index]` is no hole. The index is in bounds. */
+export function viewHas({ b }: Translator, view: View, index: Value): Value {
+  return view.tags ? b.op('ne', b.load(view.tags, index), b.i32(Tag.hole)) : b.bool(true);
+}
+
+export function markHole(t: Translator, view: View, index: Value): void {
+  if (!view.tags) t.decisions.require([view.site!], 'tags');
+  checkBounds(t, view.array.name, index, viewLength(t, view));
+  t.b.store(view.tags, index, t.b.i32(Tag.hole));
+}
+
+export function storeInView(t: Translator, view: View, index: Value, value: Val, name: string): void {
+  const { b } = t;
+  const stored = view.type === Array && value.kind !== 'number' ? admit(t, view, value, name) : value;
+  const element = toElement(b, view.type, toNumber(t, stored));
+  if (view.count) {
+    const capacity = view.array.length.sample;
+    const end = b.op('add', index, b.f64(1));
+    refusePastCapacity(t, end, capacity);
+    checkBounds(t, name, index, b.f64(capacity));
+    b.store(view.count, b.f64(0), b.op('toint32', b.op('max', viewLength(t, view), end)));
+  } else checkBounds(t, name, index, view.length);
+  const place = placeOf(t, view, index);
+  if (!storeScratch(t, view, place, element)) b.store(view.array, place, element);
+  if (!view.tags) return;
+  const tagOf = ({ kind }: Val): Value => b.i32(Tag[kind === 'number' || kind === 'boolean' ? kind : 'undefined']);
+  b.store(view.tags, place, selectOver(t, stored, tagOf));
+}
+
+/** What a plain array in memory stores for a value that may be no number. */
+function admit(t: Translator, view: View, value: Val, name: string): Val {
+  const options = optionsOf(value);
+  if (view.site !== undefined && isScalar(value)) {
+    const needsBooleans = options.some(({ kind }) => kind === 'boolean') && !t.decisions.needs(view.site, 'booleans');
+    if (needsBooleans) t.decisions.require([view.site], 'tags', 'booleans');
+    if (!view.tags) t.decisions.require([view.site], 'tags');
+    return value;
+  }
+  const where = view.site === undefined ? 'comes from outside the loop' : 'has a length or indices that vary';
+  const problem = [
+    `'${name}' is a plain array that ${where}, so it can be given only numbers`,
+    'Store numbers: 0 or 1 for a flag, and one array for each property of an object.',
+  ] as const;
+  if (!options.some(({ kind }) => kind === 'number')) t.refuse(...problem);
+  return t.flow.cases(value, (option) => (option.kind === 'number' ? option : refuseIfReached(t, ...problem)));
+}
+
+/** `view.subarray(begin, end)`. */
+export function subarray(t: Translator, view: View, begin: Val = UNDEFINED, end: Val = UNDEFINED): View {
+  const { b } = t;
+  const place = (bound: Val, fallback: Value): Value => {
+    const given = selectOver(t, bound, (option) => (isUndefined(option) ? fallback : toNumber(t, option)));
+    if (given === fallback) return given;
+    const whole = b.op('add', b.op('select', b.op('eq', given, given), b.op('trunc', given), b.f64(0)), b.f64(0));
+    const fromEnd = b.op('max', b.op('add', view.length, whole), b.f64(0));
+    return b.op('select', b.op('lt', whole, b.f64(0)), fromEnd, b.op('min', whole, view.length));
+  };
+  const first = place(begin, b.f64(0));
+  const length = b.op('max', b.op('sub', place(end, view.length), first), b.f64(0));
+  return { ...view, offset: placeOf(t, view, first), length };
+}
