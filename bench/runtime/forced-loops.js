@@ -1,4 +1,5 @@
 // Hand-written loops that always fork. A kernel this short would stay on its caller.
+import { alloc } from 'lanewise';
 import { addressOf } from '#dist/native/address';
 import { buildLibrary } from '#dist/native/compiler';
 import { loadEntry } from '#dist/native/library';
@@ -7,11 +8,11 @@ import { currentSettings } from '#dist/runtime/settings';
 
 const source = `
   typedef struct { void *header[2]; double memory; } Block;
-  typedef float Gang __attribute__((vector_size(64), aligned(4)));
+  typedef float Gang __attribute__((vector_size(32)));
 
   int additions(Block *block, double start, double end) {
-    Gang *a = (Gang *)(long)block->memory, *b = a + 256;
-    for (long gang = start; gang < end; gang++) a[gang] += b[gang];
+    Gang *a = (Gang *)(long)block->memory, *b = a + 512;
+    for (long gang = start, past = end; gang < past; gang++) a[gang] += b[gang];
     return 0;
   }
 
@@ -28,7 +29,7 @@ class AlwaysLong extends LoopHistory {
 
 function forcedJob(symbol, units) {
   const { path } = buildLibrary({ source, flags: ['-march=native'], symbol });
-  const memory = new Float32Array(2 * 4096);
+  const memory = alloc(Float32Array, 2 * 4096);
   const block = new LoopBlock(24);
   block.f64[2] = addressOf(memory);
   return {
@@ -43,7 +44,7 @@ function forcedJob(symbol, units) {
 }
 
 /** 4,096 additions, in two halves. */
-export const additionsJob = () => forcedJob('additions', 256);
+export const additionsJob = () => forcedJob('additions', 512);
 
 /** Two units that wait for each other, so that each launch really crosses to another thread. */
 export const meetingJob = () => forcedJob('meeting', 2);

@@ -1,5 +1,4 @@
 /** The life of a worker: take work while there is any, spin a little, sleep. */
-import { tracing } from '../trace/hooks.ts';
 import './loop/seat.ts';
 import { type Channel, nextTurn, openBroadcast } from './platform/index.ts';
 import { joinPool } from './pool/current.ts';
@@ -40,7 +39,6 @@ export async function serve(data: WorkerData, host: WorkerHost): Promise<never> 
   wakeAll(worker.words);
   for (;;) {
     worker.workFor(TURN_MILLIS);
-    tracing.tracer?.rest();
     followRecording(worker);
     worker.leases.collectMail();
     worker.leases.sweep();

@@ -17,6 +17,7 @@ const COMPONENTS = {
   gcc: { programs: ['gcc'], from: "Debian's gcc" },
   git: { programs: ['git'], from: "Debian's git" },
   ispc: { programs: ['ispc', join(TOOLS, 'ispc/bin/ispc')], from: "conda-forge's ispc" },
+  ittapi: { programs: [join(TOOLS, 'ittapi')], from: "conda-forge's ittapi-static" },
   mpicc: { programs: ['mpicc'], from: "Debian's libopenmpi-dev" },
   mpirun: { programs: ['mpirun'], from: "Debian's openmpi-bin" },
   node24: { programs: [join(TOOLS, 'node24/bin/node')], from: "conda-forge's nodejs 24" },

@@ -219,7 +219,7 @@ function loop(g, scope) {
  */
 function rowLoop(g, scope, isParallel) {
   const [label, j] = [g.fresh('row'), g.fresh('j')];
-  const own = g.list('reduction', 0, 2, () => reduction(g));
+  const own = g.has('reductions') ? g.list('reduction', 0, 2, () => reduction(g)) : [];
   const frozen = {
     ...scope,
     variables: scope.variables.map((each) => ({ ...each, assignable: false })),

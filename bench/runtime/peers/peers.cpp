@@ -14,7 +14,7 @@
 #endif
 
 constexpr int FIBONACCI = 27, SPAWNS = 317810, ADDITIONS = 4096, SORTED = 2000000, ROUNDS = 9;
-static float a[ADDITIONS], b[ADDITIONS];
+alignas(64) static float a[ADDITIONS], b[ADDITIONS];
 static std::atomic<long> arrivals;
 
 template <class Work> double fastest(int calls, Work work) {

@@ -56,18 +56,25 @@ export type Operation =
   /** The trailing zeros of a scalar that is not 0. */
   | 'ctz';
 
-/** An index is in elements: an `i32`, which may be negative where a mask idles the first lanes, or a whole `f64`. */
+/**
+ * A place in memory, with the index that is the first operand: an `i32` or a whole `f64`. The element meant is
+ * `index + offset`; the index alone may be a little below 0, and so may the sum where a mask idles the first lanes.
+ */
+export interface Place {
+  readonly memory: Memory;
+  readonly offset: number;
+  /** The bytes from that element on are taken as elements of this type. */
+  readonly as?: Element | undefined;
+}
+
 export type Expression = { readonly args: readonly Operand[] } & (
   | { readonly op: Operation; readonly half?: 0 | 1 | undefined }
   | { readonly op: 'lane'; readonly lane: number }
   /** Lane `k` is lane `lanes[k]` of the two operands laid end to end. */
   | { readonly op: 'shuffle'; readonly lanes: readonly number[] }
-  /**
-   * `[index, mask?]`: one element, or consecutive ones at any alignment, extended to the result's lanes. With `as`,
-   * the bytes from that index on are read as elements of that type. Idle lanes touch no memory.
-   */
-  | { readonly op: 'load'; readonly memory: Memory; readonly as?: Element | undefined }
-  /** `[indices, mask?]`, for elements of 4 or 8 bytes. Doubles use one `half` of the indices. */
+  /** `[index, mask?]`: one element, or consecutive ones at any alignment, extended to the result's lanes. */
+  | ({ readonly op: 'load' } & Place)
+  /** `[indices, mask?]`: 4 or 8 bytes at each element. Doubles use one `half` of the indices. */
   | { readonly op: 'gather'; readonly memory: Memory; readonly half?: 0 | 1 | undefined }
   /** `[index]`: how many elements lie between there and the next address that is a multiple of a register's size. */
   | { readonly op: 'misalignment'; readonly memory: Memory }
@@ -80,12 +87,7 @@ export interface Label {
 export type Statement =
   | { readonly op: 'set'; readonly to: Variable; readonly value: Expression }
   /** `[index, value, mask?]`, the reverse of `load`. Narrow elements take the low bits. */
-  | {
-      readonly op: 'store';
-      readonly memory: Memory;
-      readonly args: readonly Operand[];
-      readonly as?: Element | undefined;
-    }
+  | ({ readonly op: 'store'; readonly args: readonly Operand[] } & Place)
   /** `[indices, value, mask?]`, the reverse of `gather`, from the first lane to the last. */
   | {
       readonly op: 'scatter';

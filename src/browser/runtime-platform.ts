@@ -1,0 +1,71 @@
+/** Replaces src/runtime/platform/index.ts. */
+import type * as Node from '../runtime/platform/index.ts';
+import { IS_ISOLATED } from './threads.ts';
+
+export { hasVanished, openBroadcast, startWorker } from './threads.ts';
+
+const { navigator, document } = globalThis as { navigator?: { hardwareConcurrency?: number }; document?: object };
+
+/** Browsers have no context that follows `await`, so a value lasts until its function returns or first awaits. */
+export class AsyncVariable<Value> {
+  #value: Value | undefined;
+
+  getStore(): Value | undefined {
+    return this.#value;
+  }
+
+  run<Result>(value: Value, fn: () => Result): Result {
+    const outer = this.#value;
+    this.#value = value;
+    try {
+      return fn();
+    } finally {
+      this.#value = outer;
+    }
+  }
+}
+
+export const availableCores: typeof Node.availableCores = () =>
+  IS_ISOLATED ? (navigator?.hardwareConcurrency ?? 1) : 1;
+
+export const environmentVariable: typeof Node.environmentVariable = () => undefined;
+
+export const nowNanos: typeof Node.nowNanos = () => performance.now() * 1e6;
+
+/** A timer would be held back for 4 ms, or for a second in a hidden tab. */
+export const nextTurn: typeof Node.nextTurn = () =>
+  new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.addEventListener('message', () => {
+      port1.close();
+      resolve();
+    });
+    port1.start();
+    port2.postMessage(undefined);
+  });
+
+export const inBackground: typeof Node.inBackground = (action, delayMillis) => void setTimeout(action, delayMillis);
+
+/** A page's main thread may not sleep, so it spins. It only ever waits for others to end their last pieces of a loop. */
+export const blockWhile: typeof Node.blockWhile = (words, index, value, millis) => {
+  if (!document) return Atomics.wait(words, index, value, millis) !== 'timed-out';
+  const deadline = performance.now() + millis;
+  while (Atomics.load(words, index) === value) if (performance.now() > deadline) return false;
+  return true;
+};
+
+export const clockOriginNanos: typeof Node.clockOriginNanos = () => performance.timeOrigin * 1e6;
+
+/** No outside profiler can listen to a page. */
+export const startCollector: typeof Node.startCollector = () => undefined;
+
+function needsNativeCode(): never {
+  throw new Error('A browser cannot run native code.');
+}
+
+export {
+  needsNativeCode as addressOf,
+  needsNativeCode as connectCollector,
+  needsNativeCode as functionPointer,
+  needsNativeCode as loadEntry,
+};

@@ -1,0 +1,179 @@
+import type { Cfg } from '../analysis/cfg.ts';
+import { costOf } from '../analysis/costs.ts';
+import type { Construct } from '../analysis/structure.ts';
+import type { Uniformity } from '../analysis/uniformity.ts';
+import { instrsIn } from '../ir/edit.ts';
+import { type Block, type Instr, isMemory } from '../ir/ir.ts';
+
+/** Code that costs more than this is worth a test for an empty mask. */
+const WORTH_SKIPPING = 12;
+
+/** What happens to the lanes that enter a `block`, or one trip of a loop, on their way to its end. */
+export interface Meeting {
+  /** They may arrive at different times, and wait for each other. */
+  readonly waits: boolean;
+  /** Only some of them may arrive, so the code after it needs a mask of its own. */
+  readonly loses: boolean;
+}
+
+/** An edge or a fault on its way out of the constructs around it. */
+interface Escape {
+  readonly to: Block | undefined;
+  /** Only some of the lanes that entered the current construct may take it. */
+  parted: boolean;
+  /** Other lanes must run before its target can. */
+  deferred: boolean;
+}
+
+type Branch = Construct & { kind: 'if' };
+
+/**
+ * Decides where a gang needs masks. Both arms of a divergent branch run, one after the other. An edge is a real jump
+ * if no lanes are left behind; otherwise its lanes wait at the target while control moves on to the others.
+ *
+ * A fault in a gang that may `retry` needs no mask either, as long as running the gang again changes nothing: the gang
+ * is abandoned, and a careful one takes over from its first lane.
+ */
+export class MaskPlan {
+  readonly #cfg: Cfg;
+  readonly #shapes: Uniformity;
+  readonly #meetings = new Map<Block, Meeting>();
+  readonly #retries = new Set<Instr | Block>();
+  readonly #faultyLoops = new Set<Block>();
+  readonly #loaded: ReadonlySet<number>;
+  #mayRetry: boolean;
+  #faults = 0;
+
+  /** `body` is that of the loop whose iterations are the lanes. */
+  constructor(cfg: Cfg, shapes: Uniformity, body: readonly Construct[], retry: boolean) {
+    this.#cfg = cfg;
+    this.#shapes = shapes;
+    this.#mayRetry = retry;
+    this.#loaded = new Set(instrsIn(shapes.region.blocks).flatMap((instr) => (instr.op === 'load' ? [instr.array.aliasClass] : [])));
+    this.#close(shapes.region.header, this.#walk(body));
+  }
+
+  /** Whether lanes may fault and leave the rest of the gang to finish. */
+  get hasFaults(): boolean {
+    return this.#faults > 0;
+  }
+
+  hasFaultsIn(header: Block): boolean {
+    return this.#faultyLoops.has(header);
+  }
+
+  /** At a `block`'s follow, or at the end of a trip of the loop with this header. */
+  meetingAt(block: Block): Meeting {
+    return this.#meetings.get(block)!;
+  }
+
+  /** Whether this assertion, or the doomed arm of this block's branch, abandons the gang. */
+  retries(site: Instr | Block): boolean {
+    return this.#retries.has(site);
+  }
+
+  /** The arms in the order in which they run. The one that goes round the loop comes last, where it can jump. */
+  arms({ yes, no }: Branch): { first: Construct[]; last: Construct[]; firstIsYes: boolean } {
+    const rank = ([head]: Construct[]): number =>
+      head!.kind !== 'edge' ? (head!.kind === 'code' && this.#cfg.isDoomed(head!.block) ? -1 : 1) : this.#cfg.isBackEdge(head!.from, head!.to) ? 2 : 0;
+    return rank(no) < rank(yes) ? { first: no, last: yes, firstIsYes: false } : { first: yes, last: no, firstIsYes: true };
+  }
+
+  /** Whether the constructs must not, or had better not, run with an empty mask. */
+  needsLanes(constructs: readonly Construct[]): boolean {
+    return this.#cost(constructs, WORTH_SKIPPING) > WORTH_SKIPPING;
+  }
+
+  /** Stops counting once it is past `budget`. */
+  #cost(constructs: readonly Construct[], budget: number): number {
+    let cost = 0;
+    for (const construct of constructs) {
+      if (construct.kind === 'loop') return Infinity;
+      if (construct.kind === 'block') cost += this.#cost(construct.body, budget - cost);
+      else if (construct.kind === 'if') cost += 1 + this.#cost([...construct.yes, ...construct.no], budget - cost - 1);
+      else if (construct.kind === 'code') {
+        for (const instr of construct.block.instrs) cost += isMemory(instr) ? Infinity : costOf(instr);
+      }
+      if (cost > budget) break;
+    }
+    return cost;
+  }
+
+  #walk(constructs: readonly Construct[]): Escape[] {
+    const escapes: Escape[] = [];
+    let parted = false;
+    for (const construct of constructs) {
+      for (const each of this.#escapesOf(construct)) {
+        each.parted ||= parted;
+        escapes.push(each);
+      }
+      if (construct.kind === 'block') parted ||= this.meetingAt(construct.follow).loses;
+    }
+    return escapes;
+  }
+
+  #escapesOf(construct: Construct): Escape[] {
+    switch (construct.kind) {
+      case 'code':
+        return construct.block.instrs.flatMap((instr) => {
+          if (instr.op === 'assert') return this.#fault(instr);
+          this.#noteEffect(instr);
+          return [];
+        });
+      case 'end':
+        return this.#fault(construct.block);
+      case 'edge':
+        return [{ to: construct.to, parted: false, deferred: false }];
+      case 'block':
+        return this.#close(construct.follow, this.#walk(construct.body));
+      case 'loop': {
+        const { loop, body } = construct;
+        const before = this.#faults;
+        for (const instr of instrsIn(loop.blocks)) this.#noteEffect(instr);
+        const escapes = this.#close(loop.header, this.#walk(body));
+        if (this.#faults > before) this.#faultyLoops.add(loop.header);
+        if (this.#shapes.loopDiverges(loop)) for (const each of escapes) each.parted = true;
+        return escapes;
+      }
+      case 'if':
+        return this.#branch(construct);
+    }
+  }
+
+  #branch(branch: Branch): Escape[] {
+    const { block, yes, no } = branch;
+    if (block === this.#shapes.region.header) return this.#walk(yes);
+    const doomed = block.end.targets.map((target) => this.#cfg.isDoomed(target));
+    if (this.#mayRetry && doomed[0] !== doomed[1]) {
+      this.#retries.add(block);
+      return this.#walk(doomed[0] ? no : yes);
+    }
+    if (!this.#shapes.branchDiverges(block)) return [...this.#walk(yes), ...this.#walk(no)];
+    const { first, last } = this.arms(branch);
+    const early = this.#walk(first).map((each) => ({ ...each, deferred: true }));
+    return [...early, ...this.#walk(last)].map((each) => ({ ...each, parted: true }));
+  }
+
+  #fault(site: Instr | Block): Escape[] {
+    if (this.#mayRetry && 'op' in site) {
+      this.#retries.add(site);
+      return [];
+    }
+    this.#faults++;
+    return [{ to: undefined, parted: true, deferred: false }];
+  }
+
+  #noteEffect(instr: Instr): void {
+    if (instr.op !== 'store' && instr.op !== 'update') return;
+    const repeatable = instr.op === 'store' && !this.#loaded.has(instr.array.aliasClass);
+    if (!repeatable && !this.#shapes.privateArrays.has(instr.array)) this.#mayRetry = false;
+  }
+
+  #close(target: Block, escapes: Escape[]): Escape[] {
+    const onward = escapes.filter(({ to }) => to !== target);
+    const waits = escapes.some(({ to, deferred }) => to === target && deferred);
+    this.#meetings.set(target, { waits, loses: onward.some(({ parted }) => parted) });
+    if (waits) for (const each of onward) each.deferred ||= each.parted;
+    return onward;
+  }
+}

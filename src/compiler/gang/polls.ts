@@ -1,0 +1,37 @@
+import type { Cfg, Loop } from '../analysis/cfg.ts';
+import type { Compilation } from '../compilation.ts';
+import type { Term } from '../symbolic/terms.ts';
+import { FUEL } from './code.ts';
+import type { Writer } from './writer.ts';
+
+/** Keeps long loops stoppable. A nest that is known to be short has no polls; its trips are charged to the loop around it. */
+export class Polls {
+  readonly #w: Writer;
+  readonly #costs = new Map<Loop, Term>();
+
+  constructor(w: Writer, { env, root }: Compilation, cfg: Cfg) {
+    this.#w = w;
+    const { assumptions } = env;
+    const { terms } = assumptions;
+    const shortNest = (loop: Loop): Term | undefined => {
+      const { trips, mark } = loop.header;
+      const inner = loop.children.map(shortNest);
+      const trip = inner.reduce<Term>((sum, work) => (work ? terms.add(sum, work) : sum), terms.constant(1));
+      // The scheduler hands out the outlined loop in pieces.
+      if (mark === root && inner.length === 0) return undefined;
+      const bounded = trips && mark !== root && !inner.includes(undefined);
+      const work = bounded && terms.mul(terms.max(terms.apply('ceil', trips), terms.constant(0)), trip);
+      if (work && assumptions.atMost(work, terms.constant(FUEL))) return work;
+      this.#costs.set(loop, terms.min(trip, terms.constant(FUEL)));
+      return undefined;
+    };
+    for (const loop of cfg.loops) if (!loop.parent) shortNest(loop);
+  }
+
+  /** Stands at the start of each trip. */
+  poll(loop: Loop): void {
+    const cost = this.#costs.get(loop);
+    if (!cost) return;
+    this.#w.append({ op: 'poll', cost: cost.op === 'const' ? { kind: 'i32', value: cost.sample } : this.#w.param('i32', cost) });
+  }
+}

@@ -1,0 +1,89 @@
+import { STRANDS } from '../blocks.ts';
+import { elementType, type Fill, type Instr, type Total, type Value } from '../ir/ir.ts';
+import type { Memory, Operand } from './code.ts';
+import { foldLanes } from './horizontal.ts';
+import { Lanes } from './lanes.ts';
+import { int, literal, type Writer } from './writer.ts';
+
+/** A constant part of an index that is this small cannot take the rest past 32 bits. */
+const MAX_OFFSET = 2 ** 15;
+const MAX_UNROLLED_FILL = 8;
+
+/** An index as a part that its neighbours share and a constant. */
+export function splitIndex(index: Value): [root: Value, offset: number] {
+  const [root, offset] = index.args;
+  const splits = index.op === 'add' && index.type === 'i32' && offset!.op === 'const' && Math.abs(offset!.value) < MAX_OFFSET;
+  return splits ? [root!, offset!.value] : [index, 0];
+}
+
+/** The values that take one scalar register: all those outside a gang, and lane 0 of the strided ones inside. */
+export class Scalars {
+  readonly #w: Writer;
+  readonly #operands = new Map<Value, Operand>();
+
+  constructor(w: Writer) {
+    this.#w = w;
+  }
+
+  of(value: Value): Operand {
+    if (value.op === 'const') return literal(value.type, value.value);
+    return value.op === 'param' ? this.#w.param(value.type, value.source) : this.#operands.get(value)!;
+  }
+
+  define(value: Value, operand: Operand): void {
+    this.#operands.set(value, operand);
+  }
+
+  /** Any instruction that cannot fault. */
+  run(instr: Instr): void {
+    const w = this.#w;
+    const args = instr.args.map((arg) => this.of(arg));
+    switch (instr.op) {
+      case 'load':
+      case 'store':
+      case 'update': {
+        const [root, offset] = splitIndex(instr.args[0]!);
+        const place = { memory: w.memoryOf(instr.array), offset };
+        const index = this.of(root);
+        const load = (): Operand => w.evaluate(elementType(instr.array.element), { op: 'load', ...place, args: [index] });
+        if (instr.op === 'load') this.define(instr, load());
+        else w.append({ op: 'store', ...place, args: [index, instr.op === 'update' ? w.op(instr.combine, load(), args[1]!) : args[1]!] });
+        return;
+      }
+      case 'fill':
+        this.#fill(instr, args[0]!);
+        return;
+      case 'total':
+        this.define(instr, this.#total(instr));
+        return;
+      case 'strand':
+        this.define(instr, w.op('and', args[0]!, int(STRANDS - 1)));
+        return;
+      case 'math':
+      case 'check':
+      case 'assert':
+        throw new Error(`'${instr.op}' has no scalar form`);
+      default:
+        this.define(instr, w.pure(instr.type, { op: instr.op, args }));
+    }
+  }
+
+  #fill({ array }: Fill, value: Operand): void {
+    const w = this.#w;
+    const memory = w.memoryOf(array) as Memory & { length: number };
+    const lanes = new Lanes(w, 1, 'm32');
+    const register = lanes.splat(value).registers[0]!;
+    const step = lanes.lanesIn(lanes.kindOf(elementType(array.element)));
+    const store = (index: Operand): void => w.append({ op: 'store', memory, offset: 0, args: [index, register] });
+    if (memory.length > step * Math.max(MAX_UNROLLED_FILL, STRANDS / step)) w.count(memory.length, step, store);
+    else for (let index = 0; index < memory.length; index += step) store(int(index));
+  }
+
+  #total({ array, combine }: Total): Operand {
+    const w = this.#w;
+    const lanes = new Lanes(w, STRANDS / w.lanes, 'm64');
+    const memory = w.memoryOf(array);
+    const strands = lanes.build('f64', (offset, kind) => w.evaluate(kind, { op: 'load', memory, offset, args: [int(0)] }));
+    return foldLanes(lanes, [strands], (narrower, [a], [b]) => [narrower.op(combine, a!, b!)])[0]!;
+  }
+}

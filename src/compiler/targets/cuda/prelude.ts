@@ -1,0 +1,23 @@
+/** What generated CUDA calls. It needs no header, so NVRTC alone can compile it. */
+export const PRELUDE = `#define INLINE static __device__ __forceinline__
+typedef unsigned int u32;
+
+// JavaScript's: NaN wins, and -0 is below 0.
+template <class T> INLINE T js_min(T a, T b) { return a < b ? a : b < a ? b : a == b ? (a == 0 ? -(-a - b) : a) : a + b; }
+template <class T> INLINE T js_max(T a, T b) { return a > b ? a : b > a ? b : a == b ? (a == 0 ? a + b : a) : a + b; }
+
+// A division may run ahead of the test that guards it.
+INLINE u32 divisor(u32 b) { return (int)b > 0 ? b : 1u; }
+
+// Atomics take whole words, so a byte or a half is updated within its word.
+template <class T, class Combine> INLINE void update_part(T* cell, Combine combine) {
+  u32 skipped = (u32)(unsigned long long)cell & 3u;
+  u32* word = (u32*)((char*)cell - skipped);
+  u32 shift = 8u * skipped, mask = ((1u << (8u * sizeof(T))) - 1u) << shift;
+  u32 seen = *(volatile u32*)word, expected;
+  do {
+    expected = seen;
+    seen = atomicCAS(word, expected, (expected & ~mask) | ((combine(expected >> shift) << shift) & mask));
+  } while (seen != expected);
+}
+`;

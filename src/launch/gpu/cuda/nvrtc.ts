@@ -1,0 +1,72 @@
+import { GpuError } from '../device.ts';
+import type { Library } from './libraries.ts';
+
+/** Fusing is the business of the passes, which know where it is allowed. Division, roots and subnormals are IEEE's. */
+const IEEE_OPTIONS = ['--fmad=false', '--prec-div=true', '--prec-sqrt=true', '--ftz=false'];
+
+/** NVIDIA's run-time compiler. It needs no GPU. */
+export class Nvrtc {
+  readonly #api;
+
+  constructor(library: Library) {
+    const declare = (signature: string) => library.func(`int nvrtc${signature}`);
+    this.#api = {
+      errorString: library.func('const char *nvrtcGetErrorString(int result)'),
+      countArchitectures: declare('GetNumSupportedArchs(void *count)'),
+      listArchitectures: declare('GetSupportedArchs(void *architectures)'),
+      create: declare('CreateProgram(void *program, const char *source, const char *name, int headers, void *texts, void *names)'),
+      compile: declare('CompileProgram(uintptr_t program, int count, const char **options)'),
+      destroy: declare('DestroyProgram(void *program)'),
+      outputs: Object.fromEntries(
+        ['ProgramLog', 'PTX', 'CUBIN'].map((kind) => [
+          kind,
+          { size: declare(`Get${kind}Size(uintptr_t program, void *size)`), get: declare(`Get${kind}(uintptr_t program, void *bytes)`) },
+        ]),
+      ),
+    };
+  }
+
+  /**
+   * An image for a GPU whose compute capability is `architecture`, as 86 stands for 8.6. Machine code where NVRTC knows
+   * that GPU, since a driver rejects the PTX of a newer NVRTC; otherwise PTX for the nearest older one.
+   */
+  compile(source: string, architecture: number, options: readonly string[] = IEEE_OPTIONS): Uint8Array {
+    const known = this.#architectures();
+    const nearest = Math.max(...known.filter((each) => each <= architecture));
+    if (nearest < 0) {
+      throw new GpuError(`This GPU has compute capability ${architecture / 10}, but this NVRTC starts at ${Math.min(...known) / 10}. Install an older one.`);
+    }
+    const api = this.#api;
+    const handle = new BigUint64Array(1);
+    this.#check(api.create(handle, source, 'lanewise.cu', 0, null, null));
+    try {
+      const all = [`--gpu-architecture=${nearest === architecture ? 'sm' : 'compute'}_${nearest}`, ...options];
+      const result = api.compile(handle[0], all.length, all);
+      if (result !== 0) this.#check(result, new TextDecoder().decode(this.#output(handle[0]!, 'ProgramLog').subarray(0, -1)));
+      return this.#output(handle[0]!, nearest === architecture ? 'CUBIN' : 'PTX');
+    } finally {
+      api.destroy(handle);
+    }
+  }
+
+  #architectures(): number[] {
+    const count = new Int32Array(1);
+    this.#check(this.#api.countArchitectures(count));
+    const architectures = new Int32Array(count[0]!);
+    this.#check(this.#api.listArchitectures(architectures));
+    return [...architectures];
+  }
+
+  #output(program: bigint, kind: string): Uint8Array {
+    const { size, get } = this.#api.outputs[kind]!;
+    const length = new BigUint64Array(1);
+    this.#check(size(program, length));
+    const bytes = new Uint8Array(Number(length[0]));
+    this.#check(get(program, bytes));
+    return bytes;
+  }
+
+  #check(result: number, log = ''): void {
+    if (result !== 0) throw new GpuError(`NVRTC could not compile the loop: ${this.#api.errorString(result)}\n${log}`.trim());
+  }
+}

@@ -1,0 +1,101 @@
+import { typedArrayName } from '../../compiler/typed-arrays.ts';
+import type { Site } from '../../diagnostics/location.ts';
+import type { Connection } from './connection.ts';
+import { Guard, type Guarded } from './guard.ts';
+import { encloses, extentOf, type Occasion, type Region } from './region.ts';
+import { Residency } from './residency.ts';
+import type { Resident } from './resident.ts';
+import { runLater, runNow, type Steps, settled } from './steps.ts';
+
+/** So many launches may wait on the device before a call waits for them, and lets the event loop run. */
+const MAX_UNFINISHED = 64;
+
+/** One call of a kernel on a GPU. Its arrays stay on the device from loop to loop, until its guard asks for them. */
+export class Session implements Guarded, Occasion {
+  readonly connection: Connection;
+  readonly residency: Residency;
+  readonly guard = new Guard(this);
+  /** False also while an asynchronous call runs a loop that it cannot wait for. */
+  asynchronous: boolean;
+  /** The loop that was launched last. */
+  site: Site;
+  #unfinished = 0;
+  readonly #lenders: readonly Resident[];
+
+  constructor(connection: Connection, lenders: readonly Resident[], site: Site, asynchronous: boolean) {
+    this.connection = connection;
+    this.residency = new Residency(connection.device);
+    this.asynchronous = asynchronous;
+    this.site = site;
+    this.#lenders = lenders;
+    for (const lender of lenders) {
+      lender.requireContents();
+      if (lender.lent) throw new TypeError('This device array is in use by a call that has not ended. Await that call first.');
+    }
+    for (const lender of lenders) {
+      if (lender.region) this.residency.regions.add(lender.region);
+      Object.assign(lender, { region: undefined, lent: true });
+    }
+  }
+
+  get regions(): ReadonlySet<Region> {
+    return this.residency.regions;
+  }
+
+  isLent({ extent }: Region): boolean {
+    return this.#lenders.some(({ shadow }) => shadow.buffer === extent.buffer);
+  }
+
+  release(chooses: (region: Region) => boolean): unknown {
+    return (this.asynchronous ? runLater : runNow)(this.releaseSteps(chooses));
+  }
+
+  *releaseSteps(chooses: (region: Region) => boolean): Steps {
+    // A driver that blocks would hold up the event loop for as long as the loops run.
+    if ([...this.regions].some((region) => region.changed && chooses(region))) yield* this.finishLaunches();
+    yield* this.residency.release(chooses, this);
+  }
+
+  *noteLaunch(): Steps {
+    if (++this.#unfinished >= MAX_UNFINISHED && this.asynchronous) yield* this.finishLaunches();
+  }
+
+  *finishLaunches(): Steps {
+    if (this.#unfinished === 0) return;
+    this.#unfinished = 0;
+    yield* settled(this.connection.device.finish(this.asynchronous));
+  }
+
+  /** Copies back what the loops wrote into ordinary arrays, and hands the device arrays their regions. */
+  *close(): Steps {
+    const { device } = this.connection;
+    const { regions } = this.residency;
+    const lenderOf = (region: Region): Resident | undefined =>
+      this.#lenders.find(({ shadow }) => encloses(region.extent, extentOf(shadow)) && shadow.length > 0);
+    try {
+      yield* this.finishLaunches();
+      yield* this.residency.release((region) => !lenderOf(region), this);
+      if (this.guard.exposed) for (const region of regions) yield* region.writeBack(this);
+    } finally {
+      for (const lender of this.#lenders) Object.assign(lender, { lent: false, loss: device.loss });
+      for (const region of regions) {
+        const lender = lenderOf(region);
+        if (lender) lender.region = region;
+        else region.free();
+      }
+    }
+  }
+}
+
+/** A kernel's result, with each shadow in it or in its plain arrays and objects replaced by its device array. */
+export function withoutShadows(result: unknown, arrays: ReadonlyMap<unknown, unknown>, seen = new Set<unknown>()): unknown {
+  if (arrays.size === 0 || typeof result !== 'object' || result === null || seen.has(result)) return result;
+  if (typedArrayName(result)) return arrays.get(result) ?? result;
+  seen.add(result);
+  if (!Array.isArray(result) && Object.getPrototypeOf(result) !== Object.prototype) return result;
+  for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(result))) {
+    const replaced = withoutShadows(value, arrays, seen);
+    if (!Object.is(replaced, value)) Reflect.set(result, key, replaced);
+  }
+  return result;
+}

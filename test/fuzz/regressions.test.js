@@ -1,0 +1,151 @@
+// Loops that a pass once got wrong. Each is forced onto lanes, and compared with its own function.
+import { kernel, parallel } from 'lanewise';
+import { expect, test } from 'vitest';
+import { withTuning } from '#dist/launch/tuning';
+
+const N = 67;
+const ramp = (Type, length = N, step = 7) => Type.from({ length }, (_, k) => ((k * step) % 23) - 5);
+
+function outcome(fn, args) {
+  try {
+    return { args, result: fn(...args) };
+  } catch (error) {
+    return { error: String(error) };
+  }
+}
+
+/** `[the loop, its arguments, its options]`, by what it shows. */
+const CASES = {
+  'a bitwise reduction whose operand folds away': [
+    (a) => {
+      let [same, cleared, mixed] = [2.5, 7, 255];
+      for (const i of parallel(a.length)) {
+        same |= 0;
+        if (a[i] > 100) cleared &= 0;
+        else cleared &= -1;
+        if (a[i] === 9) mixed &= 0;
+        else mixed &= a[i];
+      }
+      return [same, cleared, mixed];
+    },
+    () => [ramp(Int32Array)],
+  ],
+  'a logical reduction that skips a read out of bounds': [
+    (a, places) => {
+      let all = true;
+      for (const i of parallel(places.length)) all &&= a[places[i]] < 17;
+      return all;
+    },
+    () => [ramp(Int32Array), Int32Array.from({ length: N }, (_, k) => (k < 40 ? k : 1000))],
+  ],
+  'a best value whose companion is read with a bounds check': [
+    (a, labels) => {
+      let [best, label, sum] = [2 ** 30 + 100, -1, 0];
+      for (const i of parallel(a.length)) {
+        sum += a[i];
+        if (a[i] + 2 ** 30 + 1 < best) {
+          best = a[i] + 2 ** 30 + 1;
+          label = labels[i];
+        }
+      }
+      return [best, label, sum];
+    },
+    () => [ramp(Int32Array).reverse(), ramp(Int32Array, 30, 3)],
+    { precision: 'fast32' },
+  ],
+  'a sum in an inner parallel loop whose count is a real': [
+    (a, out) => {
+      for (const i of parallel(a.length)) {
+        let sum = 0.5;
+        for (const j of parallel(Math.min(a[i] / 2, 20))) sum += j / 4;
+        out[i] = sum;
+      }
+    },
+    () => [ramp(Float64Array).fill(NaN, 3, 5), new Float64Array(N)],
+  ],
+  'a product from zero, whose parts overflow': [
+    (a, out) => {
+      for (const i of parallel(out.length)) {
+        let product = 0;
+        for (let j = 0; j < a.length; j++) product *= a[j];
+        out[i] = product;
+      }
+    },
+    () => [new Uint16Array(300).fill(60000), new Float64Array(3)],
+  ],
+  'a counter that is read behind its loop': [
+    (a, m) => {
+      for (const i of parallel(N)) {
+        let j = 0;
+        for (; j < m; j++) a[i * m + j] += 1;
+        a[i * m + j] *= 3;
+      }
+    },
+    () => [ramp(Int32Array, N * 20 + 1), 20],
+  ],
+  'rows that overlap only for this launch': [
+    (a, m) => {
+      for (const i of parallel(N)) for (let j = 0; j < m; j++) a[i * 20 + j] = i;
+    },
+    () => [new Int32Array(N * 21), 21],
+  ],
+  'a cell that is stored between the load and the store of an update': [
+    (a, bins) => {
+      for (const i of parallel(a.length)) {
+        const before = bins[a[i] & 3];
+        bins[i & 3] += 1;
+        bins[a[i] & 3] = before + 2;
+      }
+    },
+    () => [ramp(Int32Array), new Int32Array(4)],
+  ],
+  'an update that rounds in between': [
+    (a, bins) => {
+      for (const i of parallel(a.length)) bins[a[i] & 3] = Math.fround(bins[a[i] & 3]) + 1;
+    },
+    () => [ramp(Int32Array), new Int32Array(4).fill(2 ** 24 - 3)],
+  ],
+  'the sign of an integer zero under a fast precision': [
+    (a, out) => {
+      for (const i of parallel(a.length)) out[i] = Math.min(a[i] * 0, a[a.length - 1 - i] * 0);
+    },
+    () => [ramp(Int32Array), new Float64Array(N)],
+    { precision: 'fast64' },
+  ],
+  "arithmetic on calls in an error's message": [
+    (a) => {
+      for (const i of parallel(a.length)) {
+        if (a[i] < -4) throw new Error(`${Math.abs(a[i]) | 0} ${Number.isNaN(i) ? 1 : 2} ${1 + twice(i + 3)}`);
+      }
+    },
+    () => [ramp(Int32Array)],
+  ],
+};
+
+function twice(x) {
+  return 2 * x;
+}
+
+test.each(Object.entries(CASES))('%s', (_, [fn, makeArguments, options]) => {
+  const compiled = withTuning(kernel(fn, options), { parts: 1, verify: true });
+  expect(outcome(compiled, makeArguments())).toEqual(outcome(fn, makeArguments()));
+});
+
+test('a wrapped sum that starts from a fraction is refused, since its order would show', () => {
+  const wrapped = kernel((a, start) => {
+    let sum = start;
+    for (const i of parallel(a.length)) sum = (sum + a[i]) | 0;
+    return sum;
+  });
+  expect(() => wrapped(ramp(Int32Array), 0.5)).toThrow("'sum' carries a value");
+});
+
+test('a real that rounds up to the length under fast32 is still checked', () => {
+  const lookUp = kernel(
+    (x, table, out) => {
+      for (const i of parallel(x.length)) out[i] = table[Math.floor(Math.min(x[i] * 1.5, 255.9999999))];
+    },
+    { precision: 'fast32' },
+  );
+  expect(() => lookUp(Uint8Array.of(1, 200), new Int32Array(256), new Int32Array(2))).toThrow(RangeError);
+});

@@ -1,0 +1,45 @@
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { requireComponent } from '../support/components.js';
+import { outputOf, run } from '../support/programs.js';
+
+const PROGRAM = fileURLToPath(new URL('fixtures/program.js', import.meta.url));
+const explain = (...args) => run(process.execPath, ['dist/cli/main.js', 'explain', ...args]);
+
+test.for([
+  ['Haswell', 'avx2'],
+  ['Nehalem', 'sse4.2'],
+])('an emulated %s runs a kernel as %s', async ([cpu, target], context) => {
+  if (process.arch !== 'x64') context.skip('this Node is not an x86-64 program');
+  const qemu = requireComponent(context, 'qemu-x86_64');
+  const env = { ...process.env, LANEWISE_VERIFY: '' };
+  const output = await outputOf(qemu, ['-cpu', cpu, process.execPath, PROGRAM], { env });
+  expect(JSON.parse(output)).toEqual({ longest: 178, target });
+});
+
+test("none of the user's names and strings reaches the C text", async () => {
+  const name = 'evil(void){}\n#error "$(reboot)" é';
+  const { status, stdout, stderr } = await explain(PROGRAM, '--c', '--', name);
+  expect(status, stderr).toBe(0);
+  const source = stdout.slice(stdout.indexOf('--- c ---'));
+  expect(source).toContain('lanewise_evil_void_error_reboot__line10(');
+  expect(source).not.toMatch(/passwd|system|größte|\$float|#error|evil\(/);
+  expect(source).toContain('{"longest":178,');
+});
+
+test('lanewise explain prints remarks, the IR after a pass and the assembly', async () => {
+  const { status, stdout, stderr } = await explain(PROGRAM, '--ir', 'narrow', '--assembly');
+  expect(status, stderr).toBe(0);
+  expect(stdout).toMatch(/^collatz: \S+, exact, \d+ lanes?/);
+  expect(stdout.match(/^--- .* ---$/gm)).toEqual(['--- IR after narrow ---', '--- assembly ---']);
+  expect(stdout).toMatch(/^_?lanewise_collatz_line10:/m);
+});
+
+test.for([
+  [[], 2, /Name the program to run/],
+  [['missing.js'], 1, /There is no file 'missing.js'/],
+  [[PROGRAM, '--ir', 'narrows'], 2, /There is no pass 'narrows'. The passes are translate, /],
+  [[PROGRAM, '--kernel', 'blur'], 1, /compiled no kernel named 'blur'/],
+])('lanewise explain %j says what is wrong', async ([args, status, message]) => {
+  expect(await explain(...args)).toMatchObject({ status, stderr: expect.stringMatching(message) });
+});
