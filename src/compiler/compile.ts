@@ -28,6 +28,8 @@ export interface CompileOptions {
   readonly checkRaces: boolean;
   readonly acrossRanks?: boolean | undefined;
   readonly tuning: Tuning;
+  /** Runs the passes, for a target that has others than the CPU's. */
+  readonly lower?: ((c: Compilation) => void) | undefined;
 }
 
 /** What a loop does with an array from outside. */
@@ -81,8 +83,8 @@ export function compileLoop(loop: OutlinedLoop, samples: readonly unknown[], opt
     races: new Map(),
     widenings: new Map(),
   };
-  runPasses(compilation, SCALAR_PASSES);
-  runPasses(compilation, LANE_PASSES);
+  if (options.lower) options.lower(compilation);
+  else runPasses(compilation, [...SCALAR_PASSES, ...LANE_PASSES]);
 
   const cfg = new Cfg(fn);
   const header = rootLoop(cfg, root)?.header;

@@ -7,11 +7,16 @@ import { synchronousLaunch } from './sync-call.ts';
 import type { VariantChain } from './variant-chain.ts';
 
 /** Runs the host code on this thread, and each loop on the workers. The final share of 1 is left to the caller. */
-export function callAsync(plan: Plan, self: unknown, args: unknown[], { signal, onProgress }: AsyncOptions): unknown {
-  const { program, chains, policy, exchange } = plan;
+export function callAsync(plan: Plan, self: unknown, args: unknown[], options: AsyncOptions): unknown {
+  const { program, backend, exchange } = plan;
   if (exchange) {
     throw new TypeError('A kernel that runs across ranks waits for the other ranks, so it has no asynchronous call.');
   }
+  if (backend.device) return backend.device.callAsync(plan, self, args, options);
+  return program.host(asynchronousLaunches(plan, options), true).apply(self, args);
+}
+
+export function asynchronousLaunches({ chains, policy }: Plan, { signal, onProgress }: AsyncOptions): Launch[] {
   // Each loop counts for an equal part, since what it will cost is not known until it is reached.
   let reported = 0;
   const report = (share: number): void => {
@@ -19,7 +24,7 @@ export function callAsync(plan: Plan, self: unknown, args: unknown[], { signal, 
     reported = share;
     onProgress?.(share);
   };
-  const launches = chains.map((chain, k) =>
+  return chains.map((chain, k) =>
     chain.loop.outline.inInnerFunction
       ? synchronousLaunch(chain, policy)
       : asynchronousLaunch(chain, policy, {
@@ -27,7 +32,6 @@ export function callAsync(plan: Plan, self: unknown, args: unknown[], { signal, 
           onProgress: onProgress && ((share) => report((k + share) / chains.length)),
         }),
   );
-  return program.host(launches, true).apply(self, args);
 }
 
 function asynchronousLaunch(chain: VariantChain, policy: Policy, options: AsyncOptions): Launch {

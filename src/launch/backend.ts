@@ -7,13 +7,15 @@
  *
  * The launcher does the rest: it checks the arguments, packs plain arrays, folds the results and builds the errors.
  */
-import type { CompiledLoop } from '../compiler/compile.ts';
+import type { Remark } from '../compiler/compilation.ts';
+import type { ArrayUse, CompiledLoop, CompileOptions } from '../compiler/compile.ts';
 import type { Term } from '../compiler/symbolic/terms.ts';
 import type { TargetFacts } from '../compiler/targets/facts.ts';
 import type { TypedArray } from '../compiler/typed-arrays.ts';
 import type { Site } from '../diagnostics/location.ts';
 import type { Schedule, TARGETS } from '../runtime/settings.ts';
 import type { AsyncOptions } from '../runtime/supervise.ts';
+import type { Plan } from './plan.ts';
 
 /** A kind of code that kernels compile to. `js` is the untouched function. */
 export type TargetName = Exclude<(typeof TARGETS)[number], 'auto'>;
@@ -23,6 +25,9 @@ export interface Backend {
   /** Whether `auto` may choose it. */
   readonly automatic: boolean;
   readonly facts: TargetFacts;
+  readonly lower?: CompileOptions['lower'];
+  /** Set on a target with memory of its own. */
+  readonly device?: DeviceCalls | undefined;
   /** Why it cannot be used here, as a clause. Undefined when it can. */
   obstacle(): string | undefined;
   /** For `explain`: why this machine has no faster target, and how to get one. */
@@ -36,6 +41,16 @@ export interface Backend {
   generate(loop: CompiledLoop, symbol: string, site: Site): Executable;
 }
 
+/** Runs whole calls, so that arrays can stay on a device from one loop to the next. */
+export interface DeviceCalls {
+  /** Whether it takes synchronous calls too. */
+  readonly blocks: boolean;
+  /** The arguments as the kernel's code sees them: each device array as a typed array. */
+  unwrap(args: readonly unknown[]): unknown[];
+  call(plan: Plan, self: unknown, args: unknown[]): unknown;
+  callAsync(plan: Plan, self: unknown, args: unknown[], options: AsyncOptions): Promise<unknown>;
+}
+
 /** One variant's code. It must not keep the `CompiledLoop` alive. */
 export interface Executable {
   /** The launch-time numbers that it needs, and the place of each in `Runner.numbers`. */
@@ -46,6 +61,8 @@ export interface Executable {
   threadsFor(count: number, policy: Policy): number;
   /** Why a launch on `arrays` has to copy this one, as a clause. Undefined if it is used in place. */
   copyReason(array: TypedArray, asynchronous: boolean, arrays: readonly TypedArray[]): string | undefined;
+  /** For `explain`, on a device: how the array gets there. */
+  transferOf?(use: ArrayUse, array: TypedArray): Pick<Remark, 'message' | 'advice'>;
   newRunner(): Runner;
 }
 

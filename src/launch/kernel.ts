@@ -93,6 +93,12 @@ export function makeKernel(
 }
 
 function hostFor(plan: Plan): HostFunction {
+  const { device } = plan.backend;
+  if (device) {
+    return function (this: unknown, ...args) {
+      return device.call(plan, this, args);
+    };
+  }
   return plan.exchange ? hostAcrossRanks(plan, plan.exchange) : synchronousHost(plan);
 }
 

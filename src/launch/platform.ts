@@ -3,13 +3,15 @@ import { listedReflector } from '../closures/listed.ts';
 import { nodeReflector } from '../closures/node.ts';
 import type { Reflector } from '../closures/reflector.ts';
 import type { Backend } from './backend.ts';
+import { CUDA_BACKEND } from './gpu/cuda/backend.ts';
+import { WEBGPU_BACKEND } from './gpu/webgpu/backend.ts';
 import { NATIVE_BACKENDS } from './native.ts';
 import { NODE_WASM_BACKEND } from './wasm/node.ts';
 
 const WORTH_A_NATIVE_CALL_BYTES = 2048;
 
 /** Best first. */
-export const BACKENDS: readonly Backend[] = [...NATIVE_BACKENDS, NODE_WASM_BACKEND];
+export const BACKENDS: readonly Backend[] = [...NATIVE_BACKENDS, NODE_WASM_BACKEND, CUDA_BACKEND, WEBGPU_BACKEND];
 
 export function reflectorFor(captures: (() => Record<string, unknown>) | undefined): Reflector {
   return captures ? listedReflector(captures, nodeReflector) : nodeReflector;

@@ -1,6 +1,7 @@
 import type { Reflector } from '../closures/reflector.ts';
 import type { Tuning } from '../compiler/compilation.ts';
 import { type HostFactory, type HostFunction, hostFactory, type Launch } from '../compiler/frontend/host-function.ts';
+import type { HostGuard } from '../compiler/frontend/host-guards.ts';
 import { outlineLoops } from '../compiler/frontend/outline.ts';
 import { assignedName } from '../diagnostics/assigned-name.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
@@ -26,7 +27,7 @@ export class Program {
   readonly source: ProgramSource;
   readonly #reflector: Reflector;
   readonly #chains = new Map<string, readonly VariantChain[]>();
-  readonly #factories = new Map<boolean, HostFactory>();
+  readonly #factories = new Map<string, HostFactory>();
   #loops: readonly KernelLoop[] | undefined;
 
   private constructor(source: ProgramSource) {
@@ -72,15 +73,16 @@ export class Program {
   }
 
   /** The function, with `launches` in place of its loops. With `awaits`, it is async and waits for them. */
-  host(launches: readonly Launch[], awaits = false): HostFunction {
+  host(launches: readonly Launch[], awaits = false, guard?: HostGuard): HostFunction {
     const sites = launches.map((run) => ({ run }));
-    const known = this.#factories.get(awaits);
-    if (known) return known(sites);
+    const key = `${awaits} ${!!guard}`;
+    const known = this.#factories.get(key);
+    if (known) return known(sites, guard);
     const outlines = this.loops.map(({ outline }) => outline);
     return compiling(this.#reflector, () => {
-      const factory = hostFactory(outlines, this.#reflector, awaits);
-      this.#factories.set(awaits, factory);
-      return factory(sites);
+      const factory = hostFactory(outlines, this.#reflector, awaits, !!guard);
+      this.#factories.set(key, factory);
+      return factory(sites, guard);
     });
   }
 }

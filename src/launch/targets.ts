@@ -8,9 +8,13 @@ import { BACKENDS } from './platform.ts';
 
 let wasmWasChosen = false;
 
-/** The targets that can be used here, best first. The last is always `js`, the untouched function. */
+/**
+ * The targets that a synchronous call can use here, best first. The last is always `js`, the untouched function.
+ * WebGPU answers only by promise, so `gpuTargets()` from 'lanewise/gpu' asks it.
+ */
 export function targets(): TargetName[] {
-  return [...BACKENDS.filter((backend) => backend.obstacle() === undefined).map(({ target }) => target), 'js'];
+  const usable = BACKENDS.filter((backend) => backend.device?.blocks !== false && backend.obstacle() === undefined);
+  return [...usable.map(({ target }) => target), 'js'];
 }
 
 /** The back end for a target, or else for the one that the environment names. Undefined for `js`. */

@@ -41,8 +41,15 @@ export class Variant {
 
   /** Compiles for the launch whose arguments are `args`. */
   constructor(loop: KernelLoop, args: readonly unknown[], { backend, ...recipe }: Recipe, fit: Fit) {
-    const { facts, addressOf } = backend;
-    const compiled = compileLoop(loop.outline, args, { ...recipe, reflector: loop.reflector, facts, addressOf, fit });
+    const { facts, addressOf, lower } = backend;
+    const compiled = compileLoop(loop.outline, args, {
+      ...recipe,
+      reflector: loop.reflector,
+      facts,
+      addressOf,
+      lower,
+      fit,
+    });
     const { compilation } = compiled;
     const { env } = compilation;
     this.loop = loop;

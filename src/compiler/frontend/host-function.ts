@@ -1,6 +1,7 @@
 import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
 import type { Binding, Reflector } from '../../closures/reflector.ts';
 import { Refusal } from '../refusal.ts';
+import { guardInsertions, type HostGuard } from './host-guards.ts';
 import { contains, hasSpread, locOf, mentionsThis, type OutlinedLoop } from './outline.ts';
 import { outlineOf, walk } from './scope.ts';
 
@@ -10,7 +11,7 @@ export type Launch = (...rangeAndLocals: unknown[]) => unknown[] | undefined | P
 export type HostFunction = (...args: unknown[]) => unknown;
 
 /** Makes the kernel's function around the given launches, one for each loop. */
-export type HostFactory = (launches: readonly { run: Launch }[]) => HostFunction;
+export type HostFactory = (launches: readonly { run: Launch }[], guard?: HostGuard) => HostFunction;
 
 interface Edit {
   readonly start: number;
@@ -21,8 +22,14 @@ interface Edit {
 /**
  * The kernel's own text, with each parallel loop replaced by a launch and each capture by a read of its binding.
  * With `awaits`, it is an async function that waits for the launches in its own body.
+ * A `guarded` one asks a `HostGuard` before it touches anything, and returns its result inside an array.
  */
-export function hostFactory(loops: readonly OutlinedLoop[], reflector: Reflector, awaits: boolean): HostFactory {
+export function hostFactory(
+  loops: readonly OutlinedLoop[],
+  reflector: Reflector,
+  awaits: boolean,
+  guarded = false,
+): HostFactory {
   const { fn, source } = loops[0]!;
   const node = source.node as FunctionNode;
   if (node.type === 'ArrowFunctionExpression' && mentionsThis(node as AnyNode)) {
@@ -35,12 +42,13 @@ export function hostFactory(loops: readonly OutlinedLoop[], reflector: Reflector
   let prefix = '$lanewise';
   while (source.text.includes(prefix)) prefix += '$';
   const { bindings, edits } = captureEdits(loops, reflector, prefix);
+  if (guarded) edits.push(...guardInsertions(loops, `${prefix}Guard`, awaits));
   const render = ({ start, end }: { start: number; end: number }, all: readonly Edit[]): string => {
     let text = '';
     let position = start;
     for (const edit of all
       .filter((each) => contains({ start, end }, each))
-      .sort((a, b) => a.start - b.start || b.end - a.end)) {
+      .sort((a, b) => a.start - b.start || +(a.end > a.start) - +(b.end > b.start) || b.end - a.end)) {
       if (edit.start < position) continue;
       text += source.text.slice(position - source.offset, edit.start - source.offset) + edit.text;
       position = edit.end;
@@ -64,12 +72,17 @@ export function hostFactory(loops: readonly OutlinedLoop[], reflector: Reflector
   // A method's node starts at its parameters.
   const expression = node.type === 'FunctionExpression' && text.startsWith('(') ? `function ${text}` : text;
   const parameters = [
+    `${prefix}Guard`,
     ...loops.map((_, k) => `${prefix}Loop${k}`),
     ...[...bindings].map(([name, { mutable }]) => (mutable ? `${prefix}_${name}` : name)),
   ];
   const make = new Function(...parameters, `'use strict'; return (${awaits ? 'async ' : ''}${expression});`);
-  return (sites) =>
-    make(...sites, ...[...bindings.values()].map((binding) => (binding.mutable ? liveValue(binding) : binding.read())));
+  return (sites, guard) =>
+    make(
+      guard,
+      ...sites,
+      ...[...bindings.values()].map((binding) => (binding.mutable ? liveValue(binding) : binding.read())),
+    );
 }
 
 /** The text of a start, an end and a step, from that of the arguments of `parallel`. */

@@ -16,8 +16,8 @@ export interface HostGuard {
   argument(value: unknown): boolean;
   /** A function from outside the kernel is about to run. */
   call(): boolean;
-  /** A value is about to be stored where code outside the kernel may find it. */
-  store(): false;
+  /** `value` is about to be stored where code outside the kernel may find it. */
+  store(value: unknown): false;
   anything(): boolean;
   release(): unknown;
 }
@@ -66,7 +66,10 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
   function capturedRoot(callee: Expression | Super): string | undefined {
     if (callee.type === 'Identifier') return free.has(callee) ? callee.name : undefined;
     if (callee.type === 'MemberExpression') return callee.computed ? undefined : capturedRoot(callee.object);
-    const isIndirect = callee.type === 'SequenceExpression' && callee.expressions.length === 2 && callee.expressions[0]!.type === 'Literal';
+    const isIndirect =
+      callee.type === 'SequenceExpression' &&
+      callee.expressions.length === 2 &&
+      callee.expressions[0]!.type === 'Literal';
     return isIndirect ? capturedRoot(callee.expressions[1]!) : undefined;
   }
 
@@ -85,7 +88,8 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
       case 'ReturnStatement':
         return !!node.argument && wrap(node.argument, '[(', ')]', () => visit(node.argument));
       case 'MemberExpression':
-        if (node.computed || node.property.type !== 'Identifier' || !SIZES.has(node.property.name)) askAbout('member', node.object);
+        if (node.computed || node.property.type !== 'Identifier' || !SIZES.has(node.property.name))
+          askAbout('member', node.object);
         else visit(node.object);
         if (node.computed) visit(node.property);
         return false;
@@ -101,14 +105,19 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
         return handOver(node.expressions);
       case 'VariableDeclarator':
         if (node.id.type === 'Identifier' || !node.init || isSwap(node.id, node.init)) return true;
-        return isFlat(node.id) && node.id.type === 'ObjectPattern' ? askAbout('member', node.init) : wrap(node.init, `(${ask('anything')}, (`, '))');
+        return isFlat(node.id) && node.id.type === 'ObjectPattern'
+          ? askAbout('member', node.init)
+          : wrap(node.init, `(${ask('anything')}, (`, '))');
       case 'AssignmentExpression': {
         const { left, right } = node;
         if (left.type === 'Identifier') return true;
         if (left.type !== 'MemberExpression' && !isSwap(left, right)) return askFirst('anything', node);
         const targets = left.type === 'ArrayPattern' ? left.elements : [left];
-        const keeps = targets.some((target) => target?.type === 'MemberExpression') && !/^(Literal|Binary|Unary)/.test(right.type);
-        return !keeps || askFirst('store', node, () => [left, right].forEach(visit));
+        const keeps =
+          targets.some((target) => target?.type === 'MemberExpression') && !/^(Literal|Binary|Unary)/.test(right.type);
+        if (!keeps) return true;
+        visit(left);
+        return askAbout('store', right);
       }
       case 'ForOfStatement': {
         wrap(node.right, `(${ask('anything')}, `, ')');
@@ -118,7 +127,10 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
         return false;
       }
       case 'ObjectExpression':
-        return node.properties.every((each) => each.type !== 'Property' || each.kind === 'init') || askFirst('anything', node);
+        return (
+          node.properties.every((each) => each.type !== 'Property' || each.kind === 'init') ||
+          askFirst('anything', node)
+        );
       case 'ChainExpression':
       case 'ClassExpression':
       case 'TaggedTemplateExpression':
@@ -133,9 +145,13 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
 }
 
 function isFlat(pattern: Pattern): boolean {
-  const isTarget = (part: AnyNode | null): boolean => !part || part.type === 'Identifier' || part.type === 'MemberExpression';
+  const isTarget = (part: AnyNode | null): boolean =>
+    !part || part.type === 'Identifier' || part.type === 'MemberExpression';
   if (pattern.type === 'ArrayPattern') return pattern.elements.every(isTarget);
-  return pattern.type === 'ObjectPattern' && pattern.properties.every((each) => each.type === 'Property' && !each.computed && isTarget(each.value));
+  return (
+    pattern.type === 'ObjectPattern' &&
+    pattern.properties.every((each) => each.type === 'Property' && !each.computed && isTarget(each.value))
+  );
 }
 
 /** `[a, b] = [b, a]`, which reads no array but its own. */

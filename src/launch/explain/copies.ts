@@ -18,6 +18,9 @@ export function copiesIn({ variant, arrays }: Frame): Remark[] {
         `'${array.name}' is no typed array, so each launch copies it ${ways}`,
         'Keep its numbers in a typed array.',
       );
+    } else if (executable.transferOf) {
+      const { message, advice } = executable.transferOf(variant.arrays[index]!, arrays[index]!);
+      remark(message, advice);
     } else if (reason) remark(`Each launch copies '${array.name}' ${ways}, because ${reason}`);
     else if (executable.copyReason(arrays[index]!, true, arrays)) whenAsynchronous.push(`'${array.name}' ${ways}`);
   }

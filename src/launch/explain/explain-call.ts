@@ -36,9 +36,10 @@ export function explainCall(program: Program, plan: Plan | undefined, self: unkn
       },
   );
 
-  const undo = rememberState(program.loops, [self, ...args]);
+  const seen = plan.backend.device?.unwrap(args) ?? args;
+  const undo = rememberState(program.loops, [self, ...seen]);
   try {
-    program.host(launchers).apply(self, args);
+    program.host(launchers).apply(self, seen);
   } catch (error) {
     if (error !== ENOUGH) throw error;
   } finally {

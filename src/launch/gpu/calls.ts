@@ -12,10 +12,12 @@ import { Session, withoutShadows } from './session.ts';
 import { runLater, runNow, type Steps, settled } from './steps.ts';
 
 export class GpuCalls implements DeviceCalls {
+  readonly blocks: boolean;
   readonly #gpu: Gpu;
 
   constructor(gpu: Gpu) {
     this.#gpu = gpu;
+    this.blocks = gpu.driver.blocks;
   }
 
   unwrap(args: readonly unknown[]): unknown[] {
@@ -24,7 +26,8 @@ export class GpuCalls implements DeviceCalls {
       if (!resident) return arg;
       resident.requireUndisposed();
       const [own, other] = [this.#gpu, resident.gpu].map(({ driver }) => driver.target);
-      if (own !== other) throw new TypeError(`This device array belongs to the target '${other}', but the kernel runs on '${own}'.`);
+      if (own !== other)
+        throw new TypeError(`This device array belongs to the target '${other}', but the kernel runs on '${own}'.`);
       return resident.shadow;
     });
   }
@@ -45,7 +48,11 @@ export class GpuCalls implements DeviceCalls {
     const { target, blocks } = this.#gpu.driver;
     if (exchange) throw new TypeError(`A kernel that runs across ranks needs a CPU target, not '${target}'.`);
     if (blocks) return;
-    if (!asynchronous) throw loops[0]!.error(`The target '${target}' has no synchronous calls`, 'Write await k.async(...) in place of k(...).');
+    if (!asynchronous)
+      throw loops[0]!.error(
+        `The target '${target}' has no synchronous calls`,
+        'Write await k.async(...) in place of k(...).',
+      );
     const inner = loops.find(({ outline }) => outline.inInnerFunction);
     if (!inner) return;
     throw inner.error(
@@ -54,7 +61,13 @@ export class GpuCalls implements DeviceCalls {
     );
   }
 
-  *#run(plan: Plan, self: unknown, args: unknown[], unwrapped: unknown[], options: AsyncOptions | undefined): Steps<unknown> {
+  *#run(
+    plan: Plan,
+    self: unknown,
+    args: unknown[],
+    unwrapped: unknown[],
+    options: AsyncOptions | undefined,
+  ): Steps<unknown> {
     const { program, chains } = plan;
     options?.signal?.throwIfAborted();
     const lenders = [...new Set(args.map(residentOf))].filter((each): each is Resident => each !== undefined);
@@ -72,7 +85,10 @@ export class GpuCalls implements DeviceCalls {
       throw error;
     }
     yield* session.close();
-    return withoutShadows(box?.[0], new Map(args.flatMap((arg, k) => (Object.is(arg, unwrapped[k]) ? [] : [[unwrapped[k], arg]]))));
+    return withoutShadows(
+      box?.[0],
+      new Map(args.flatMap((arg, k) => (Object.is(arg, unwrapped[k]) ? [] : [[unwrapped[k], arg]]))),
+    );
   }
 }
 

@@ -24,7 +24,8 @@ export class Connection {
     const load = function* (): Steps<unknown> {
       return yield* settled(device.load(program));
     };
-    if (!this.#code.has(program)) this.#code.set(program, yield* tracedSteps('compile', site, { detail: device.target }, asynchronous, load()));
+    if (!this.#code.has(program))
+      this.#code.set(program, yield* tracedSteps('compile', site, { detail: device.target }, asynchronous, load()));
     return this.#code.get(program);
   }
 
@@ -49,21 +50,30 @@ export class Gpu {
   readonly driver: Driver;
   #connection: Connection | undefined;
   #latestTurn: Promise<unknown> = Promise.resolve();
+  #turns = 0;
 
   constructor(driver: Driver) {
     this.driver = driver;
   }
 
   *connect(): Steps<Connection> {
-    if (!this.#connection || this.#connection.device.loss) this.#connection = new Connection(yield* settled(this.driver.open()));
+    if (!this.#connection || this.#connection.device.loss)
+      this.#connection = new Connection(yield* settled(this.driver.open()));
     return this.#connection;
   }
 
   /** Asynchronous calls and transfers take turns, so that each sees the arrays as the ones before it left them. */
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const turn = this.#latestTurn.then(work);
+    this.#turns++;
+    const turn = this.#latestTurn.then(work).finally(() => this.#turns--);
     this.#latestTurn = turn.then(ignore, ignore);
     return turn;
+  }
+
+  /** At once if no turn is waiting, since a program of synchronous calls may never let a promise settle. */
+  afterTurns(action: () => void): void {
+    if (this.#turns === 0) action();
+    else void this.inTurn(async () => action());
   }
 }
 

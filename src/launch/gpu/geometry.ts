@@ -28,7 +28,10 @@ export function planGeometry(layout: GpuLayout, trips: readonly number[]): Geome
   const [count, rootSize] = [trips[0]!, axes[0]!.size];
   const size = workgroupSize(layout);
   const reduces = results.length > 0;
-  let room = Math.min(reduces ? MAX_REDUCING_WORKGROUPS : MAX_WORKGROUPS, MAX_RECORD_BYTES / (recordSlots * SLOT_BYTES * size));
+  let room = Math.min(
+    reduces ? MAX_REDUCING_WORKGROUPS : MAX_WORKGROUPS,
+    MAX_RECORD_BYTES / (recordSlots * SLOT_BYTES * size),
+  );
   if (inOrder) room = 1;
 
   // Range analysis has counted on no more than a block's iterations in one row of results.
@@ -46,5 +49,13 @@ export function planGeometry(layout: GpuLayout, trips: readonly number[]): Geome
   const rows = reduces ? (units * workgroups) / counts[0]! : 0;
   const faultsAt = 1 + rows * results.length;
   const threads = workgroups * size;
-  return { workgroups: asDimensions(counts), threads, unitSize, units, rows, faultsAt, reportSlots: faultsAt + threads * recordSlots };
+  return {
+    workgroups: asDimensions(counts),
+    threads,
+    unitSize,
+    units,
+    rows,
+    faultsAt,
+    reportSlots: faultsAt + threads * recordSlots,
+  };
 }

@@ -38,8 +38,9 @@ export class Guard implements HostGuard {
     return this.#choose((region) => this.exposed || !this.#call.isLent(region));
   }
 
-  store(): false {
-    this.exposed = true;
+  store(value: unknown): false {
+    this.value = value;
+    this.exposed ||= isObject(value);
     return false;
   }
 

@@ -37,6 +37,7 @@ export interface Occasion {
 export class Region {
   readonly device: Device;
   readonly extent: Extent;
+  /** The kernel's name for it. Empty for a device array. */
   readonly name: string;
   /** The part that is newer on the device. */
   changed: Extent | undefined;
@@ -51,7 +52,12 @@ export class Region {
 
   static *allocate(device: Device, extent: Extent, name: string): Steps<Region> {
     const bytes = (extent.start % SLOT_BYTES) + extent.end - extent.start;
-    return new Region(device, extent, name, yield* settled(device.allocate(bytes, `'${name}'`)));
+    return new Region(
+      device,
+      extent,
+      name,
+      yield* settled(device.allocate(bytes, name ? `'${name}'` : 'a device array')),
+    );
   }
 
   placeOf({ start }: Extent): Place {

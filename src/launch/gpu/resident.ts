@@ -1,7 +1,13 @@
 import type { TypedArray } from '../../compiler/typed-arrays.ts';
 import type { Gpu } from './connection.ts';
 import { GpuError } from './device.ts';
-import type { Region } from './region.ts';
+import { extentOf, type Occasion, Region } from './region.ts';
+import { runLater, type Steps, settled } from './steps.ts';
+
+const OUTSIDE_KERNELS: Occasion = {
+  site: { name: 'DeviceArray', location: () => ({ file: 'lanewise/gpu', line: 1, column: 1 }) },
+  asynchronous: true,
+};
 
 /**
  * The state behind a `DeviceArray`. Kernels are given `shadow`, an ordinary typed array that stands for it. The system
@@ -11,11 +17,12 @@ export class Resident {
   readonly gpu: Gpu;
   readonly shadow: TypedArray;
   /** Missing while the contents are in the shadow, or lent to a call. */
-  region: Region | undefined;
-  lent = false;
-  disposed = false;
+  #region: Region | undefined;
+  #lent = false;
+  /** Once `disposed`, only the calls made before can use it. Once `freed`, those have ended. */
+  #life: 'alive' | 'disposed' | 'freed' = 'alive';
   /** Set if its contents went down with a device. */
-  loss: GpuError | undefined;
+  #loss: GpuError | undefined;
 
   constructor(gpu: Gpu, shadow: TypedArray) {
     this.gpu = gpu;
@@ -24,13 +31,78 @@ export class Resident {
   }
 
   requireUndisposed(): void {
-    if (this.disposed) throw new TypeError('This device array has been disposed.');
+    if (this.#life !== 'alive') throw new TypeError('This device array has been disposed.');
   }
 
   requireContents(): void {
-    const loss = this.loss ?? this.region?.device.loss;
+    if (this.#lent)
+      throw new TypeError('This device array is in use by a call that has not ended. Await that call first.');
+    const loss = this.#loss ?? this.#region?.device.loss;
     if (loss) throw new GpuError('The contents of this device array were lost with its device.', { cause: loss });
   }
+
+  /** Hands the region, if there is one, to a call. */
+  lend(): Region | undefined {
+    const region = this.#region;
+    this.#region = undefined;
+    this.#lent = true;
+    return region;
+  }
+
+  takeBack(region: Region | undefined, loss: GpuError | undefined): void {
+    this.#region = region;
+    this.#lent = false;
+    this.#loss = loss;
+    if (this.#life === 'freed') this.#free();
+  }
+
+  read(into: TypedArray): Promise<void> {
+    return this.#inTurn(this.#download(into));
+  }
+
+  write(source: TypedArray): Promise<void> {
+    return this.#inTurn(this.#upload(source));
+  }
+
+  dispose(): void {
+    if (this.#life !== 'alive') return;
+    this.#life = 'disposed';
+    this.gpu.afterTurns(() => this.#free());
+  }
+
+  #inTurn(steps: Steps): Promise<void> {
+    this.requireUndisposed();
+    return this.gpu.inTurn(() => runLater(steps));
+  }
+
+  *#download(into: TypedArray): Steps {
+    this.requireContents();
+    const region = this.#region;
+    if (region) yield* region.download(region.extent, OUTSIDE_KERNELS, bytesOf(into));
+    else into.set(this.shadow);
+  }
+
+  /** New contents also bring back an array that went down with a device. */
+  *#upload(source: TypedArray): Steps {
+    const { device } = yield* this.gpu.connect();
+    if (source.length === 0) return;
+    if (this.#region?.device !== device) this.#region = yield* Region.allocate(device, extentOf(this.shadow), '');
+    const region = this.#region!;
+    region.changed = region.extent;
+    this.#loss = undefined;
+    yield* region.upload(OUTSIDE_KERNELS, bytesOf(source));
+    yield* settled(device.finish(true));
+  }
+
+  #free(): void {
+    this.#life = 'freed';
+    this.#region?.free();
+    this.#region = undefined;
+  }
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: TypedArray): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
 const shadows = new WeakSet<object>();

@@ -38,7 +38,10 @@ export class GpuRunner implements Runner {
   *#launch(launch: Launch, session: Session): Steps<ReportedFault | undefined> {
     const { site, copiesRows } = this.#executable;
     session.site = site;
-    if (copiesRows && [...session.regions].some((region) => region.changed && (session.guard.exposed || !session.isLent(region)))) {
+    if (
+      copiesRows &&
+      [...session.regions].some((region) => region.changed && (session.guard.exposed || !session.isLent(region)))
+    ) {
       yield* session.releaseSteps((region) => session.guard.exposed || !session.isLent(region));
       throw REBIND;
     }
@@ -60,7 +63,13 @@ export class GpuRunner implements Runner {
     let clean = false;
     try {
       const { workgroups } = geometry;
-      connection.device.dispatch(code, { program, workgroups, slots: this.#fillSlots(geometry), reports: reports?.memory, places });
+      connection.device.dispatch(code, {
+        program,
+        workgroups,
+        slots: this.#fillSlots(geometry),
+        reports: reports?.memory,
+        places,
+      });
       yield* session.noteLaunch();
       if (reports) fault = yield* this.#collect(launch, session, geometry, reports.memory);
       clean = !fault;
@@ -87,7 +96,12 @@ export class GpuRunner implements Runner {
     return slots;
   }
 
-  *#collect(launch: Launch, session: Session, { rows, faultsAt }: Geometry, memory: unknown): Steps<ReportedFault | undefined> {
+  *#collect(
+    launch: Launch,
+    session: Session,
+    { rows, faultsAt }: Geometry,
+    memory: unknown,
+  ): Steps<ReportedFault | undefined> {
     const { program } = this.#executable;
     function* read(slot: number, slots: number): Steps<DataView> {
       const bytes = new Uint8Array(slots * SLOT_BYTES);

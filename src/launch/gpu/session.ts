@@ -28,14 +28,8 @@ export class Session implements Guarded, Occasion {
     this.asynchronous = asynchronous;
     this.site = site;
     this.#lenders = lenders;
-    for (const lender of lenders) {
-      lender.requireContents();
-      if (lender.lent) throw new TypeError('This device array is in use by a call that has not ended. Await that call first.');
-    }
-    for (const lender of lenders) {
-      if (lender.region) this.residency.regions.add(lender.region);
-      Object.assign(lender, { region: undefined, lent: true });
-    }
+    for (const lender of lenders) lender.requireContents();
+    for (const region of lenders.map((lender) => lender.lend())) if (region) this.residency.regions.add(region);
   }
 
   get regions(): ReadonlySet<Region> {
@@ -77,18 +71,19 @@ export class Session implements Guarded, Occasion {
       yield* this.residency.release((region) => !lenderOf(region), this);
       if (this.guard.exposed) for (const region of regions) yield* region.writeBack(this);
     } finally {
-      for (const lender of this.#lenders) Object.assign(lender, { lent: false, loss: device.loss });
-      for (const region of regions) {
-        const lender = lenderOf(region);
-        if (lender) lender.region = region;
-        else region.free();
-      }
+      const kept = new Map([...regions].map((region) => [lenderOf(region), region]));
+      for (const region of regions) if (!lenderOf(region)) region.free();
+      for (const lender of this.#lenders) lender.takeBack(kept.get(lender), device.loss);
     }
   }
 }
 
 /** A kernel's result, with each shadow in it or in its plain arrays and objects replaced by its device array. */
-export function withoutShadows(result: unknown, arrays: ReadonlyMap<unknown, unknown>, seen = new Set<unknown>()): unknown {
+export function withoutShadows(
+  result: unknown,
+  arrays: ReadonlyMap<unknown, unknown>,
+  seen = new Set<unknown>(),
+): unknown {
   if (arrays.size === 0 || typeof result !== 'object' || result === null || seen.has(result)) return result;
   if (typedArrayName(result)) return arrays.get(result) ?? result;
   seen.add(result);

@@ -29,7 +29,13 @@ export async function runLater<T>(steps: Steps<T>): Promise<T> {
   return step.value;
 }
 
-export function* tracedSteps<T>(kind: EventKind, site: Site, details: SpanDetails, asynchronous: boolean, steps: Steps<T>): Steps<T> {
+export function* tracedSteps<T>(
+  kind: EventKind,
+  site: Site,
+  details: SpanDetails,
+  asynchronous: boolean,
+  steps: Steps<T>,
+): Steps<T> {
   const { tracer } = tracing;
   const span = tracer?.begin(kind, site, details, asynchronous);
   try {

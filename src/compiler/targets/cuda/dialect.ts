@@ -1,4 +1,13 @@
-import { type ArrayRef, type Combine, type Constant, ELEMENT_BYTES, type Element, type MathCall, type Pure, type Type } from '../../ir/ir.ts';
+import {
+  type ArrayRef,
+  type Combine,
+  type Constant,
+  ELEMENT_BYTES,
+  type Element,
+  type MathCall,
+  type Pure,
+  type Type,
+} from '../../ir/ir.ts';
 import type { PureOp } from '../../ir/ops.ts';
 import type { Dialect } from '../gpu/body.ts';
 import { doubleWords, hexWord, isOrdinary, singleBits } from '../gpu/literals.ts';
@@ -16,11 +25,26 @@ export const ELEMENT_TYPES: Record<Element, string> = {
 type Spelling = (operands: [string, string, string], from: Type, to: Type) => string;
 
 const signed = (operand: string, type: Type): string => (type === 'i32' ? `(int)${operand}` : operand);
-const infix = (operator: string): Spelling => ([a, b]) => `${a} ${operator} ${b}`;
-const ordering = (operator: string): Spelling => ([a, b], type) => `${signed(a, type)} ${operator} ${signed(b, type)}`;
-const call = (name: string): Spelling => (operands) => `${name}(${operands.join(', ')})`;
-const floatCall = (name: string): Spelling => (operands, type, to) => call(type === 'f32' ? `${name}f` : name)(operands, type, to);
-const extreme = (name: string): Spelling => ([a, b], type) => (type === 'i32' ? `${name}((int)${a}, (int)${b})` : `js_${name}(${a}, ${b})`);
+const infix =
+  (operator: string): Spelling =>
+  ([a, b]) =>
+    `${a} ${operator} ${b}`;
+const ordering =
+  (operator: string): Spelling =>
+  ([a, b], type) =>
+    `${signed(a, type)} ${operator} ${signed(b, type)}`;
+const call =
+  (name: string): Spelling =>
+  (operands) =>
+    `${name}(${operands.join(', ')})`;
+const floatCall =
+  (name: string): Spelling =>
+  (operands, type, to) =>
+    call(type === 'f32' ? `${name}f` : name)(operands, type, to);
+const extreme =
+  (name: string): Spelling =>
+  ([a, b], type) =>
+    type === 'i32' ? `${name}((int)${a}, (int)${b})` : `js_${name}(${a}, ${b})`;
 
 /** `lowerOperations` has spelled out the rest. */
 // biome-ignore format: one operation a line

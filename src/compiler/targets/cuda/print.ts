@@ -20,7 +20,9 @@ export function printCuda(gpu: GpuFunction): string {
   const parameters = layout.arrays.map((array) => {
     const overlaps = layout.bindings.some((arrays) => arrays.length > 1 && arrays.includes(array));
     // C++ takes it that pointers to different types never meet, and `volatile` keeps their accesses in order.
-    const ordered = overlaps && layout.bindings.some((arrays) => arrays.includes(array) && arrays.some((each) => layout.written.has(each)));
+    const ordered =
+      overlaps &&
+      layout.bindings.some((arrays) => arrays.includes(array) && arrays.some((each) => layout.written.has(each)));
     const type = ELEMENT_TYPES[array.element];
     return `${ordered ? `volatile ${type}*` : `${type}* __restrict__`} a${array.id}`;
   });
@@ -64,7 +66,11 @@ export function printCuda(gpu: GpuFunction): string {
 function reduce({ layout }: GpuFunction, run: string, storeRow: string[]): string[] {
   const size = workgroupSize(layout);
   const root = dimensionOf(layout.axes.length, 0);
-  const row = { x: 'unit', y: 'unit * gridDim.x + blockIdx.x', z: '(unit * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x' };
+  const row = {
+    x: 'unit',
+    y: 'unit * gridDim.x + blockIdx.x',
+    z: '(unit * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x',
+  };
   return [
     `__shared__ Results tree[${size}];`,
     'const u32 thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;',

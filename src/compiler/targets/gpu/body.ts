@@ -1,6 +1,19 @@
 import { Cfg } from '../../analysis/cfg.ts';
 import { forEachUser, incoming, instrsIn, type User } from '../../ir/edit.ts';
-import type { ArrayRef, Block, Constant, Instr, IrFunction, Load, MathCall, Pure, Store, Type, Update, Value } from '../../ir/ir.ts';
+import type {
+  ArrayRef,
+  Block,
+  Constant,
+  Instr,
+  IrFunction,
+  Load,
+  MathCall,
+  Pure,
+  Store,
+  Type,
+  Update,
+  Value,
+} from '../../ir/ir.ts';
 import { HEADING, indent, printControlFlow } from './control-flow.ts';
 import type { GpuFunction } from './lower.ts';
 import { typeOf } from './merge.ts';
@@ -48,7 +61,12 @@ export function printRow({ layout }: GpuFunction, dialect: Dialect): string[] {
   return layout.results.map((reading, k) => dialect.report(`row + ${k}u`, typeOf(reading), `total.r${k}`));
 }
 
-function printFunction(fn: IrFunction, names: Map<Value, string>, reports: GpuFunction['reports'], dialect: Dialect): string[] {
+function printFunction(
+  fn: IrFunction,
+  names: Map<Value, string>,
+  reports: GpuFunction['reports'],
+  dialect: Dialect,
+): string[] {
   const cfg = new Cfg(fn);
   const variables = findVariables(cfg);
   forEachUser(fn.blocks, (user) => {
@@ -56,13 +74,17 @@ function printFunction(fn: IrFunction, names: Map<Value, string>, reports: GpuFu
   });
   const text = (value: Value): string => (value.op === 'const' ? dialect.constant(value) : names.get(value)!);
   const assign = (value: Value, expression: string): string =>
-    variables.has(value) ? `${text(value)} = ${expression};` : dialect.define(text(value), dialect.types[value.type], expression);
+    variables.has(value)
+      ? `${text(value)} = ${expression};`
+      : dialect.define(text(value), dialect.types[value.type], expression);
 
   function raise(user: User): string[] {
     const { site, numbers } = reports.get(user)!;
     return [
       dialect.claimRecord,
-      ...[fn.constant('i32', site), ...numbers].map((value, k) => dialect.report(`record + ${k}u`, value.type, text(value))),
+      ...[fn.constant('i32', site), ...numbers].map((value, k) =>
+        dialect.report(`record + ${k}u`, value.type, text(value)),
+      ),
       `return ${dialect.results([])};`,
     ];
   }
@@ -90,8 +112,12 @@ function printFunction(fn: IrFunction, names: Map<Value, string>, reports: GpuFu
 
   /** Phis take their values all at once, so one that another reads is copied first. */
   function edge(from: Block, to: Block): string[] {
-    const moves = to.phis.map((phi) => ({ phi, source: incoming(phi, from) })).filter(({ phi, source }) => phi !== source);
-    const saved = new Set(moves.map(({ source }) => source).filter((source) => moves.some(({ phi }) => phi === source)));
+    const moves = to.phis
+      .map((phi) => ({ phi, source: incoming(phi, from) }))
+      .filter(({ phi, source }) => phi !== source);
+    const saved = new Set(
+      moves.map(({ source }) => source).filter((source) => moves.some(({ phi }) => phi === source)),
+    );
     const copy = (value: Value): string => `${text(value)}_at_${cfg.order(from)}`;
     return [
       ...[...saved].map((value) => dialect.define(copy(value), dialect.types[value.type], text(value))),
@@ -109,7 +135,8 @@ function printFunction(fn: IrFunction, names: Map<Value, string>, reports: GpuFu
       code: ({ instrs }) => instrs.flatMap(statement),
       condition: ({ end }) => text(end.args[0]!),
       edge,
-      end: ({ end }) => (end.op === 'fail' ? raise(end) : [`return ${dialect.results(['true', ...end.args.map(text)])};`]),
+      end: ({ end }) =>
+        end.op === 'fail' ? raise(end) : [`return ${dialect.results(['true', ...end.args.map(text)])};`],
     }),
   ];
 }

@@ -66,8 +66,9 @@ export function printControlFlow(cfg: Cfg, statements: Statements): readonly str
     return leaving(...set, 'break;');
   }
 
-  function print([construct, ...rest]: Construct[], place: Place): Printed {
-    switch (construct!.kind) {
+  function print(constructs: Construct[], place: Place): Printed {
+    const [construct, ...rest] = constructs as [Construct, ...Construct[]];
+    switch (construct.kind) {
       case 'code':
         return before(statements.code(construct.block), print(rest, place));
       case 'edge':
@@ -93,7 +94,13 @@ export function printControlFlow(cfg: Cfg, statements: Statements): readonly str
         const body = print(construct.body, { next: header, header, exit: place.next, ahead: [] });
         const onward = [...escapes.pop()!].map((to) => ifElse(isHeadingFor(to), go(to, place, true), falling()));
         return {
-          lines: [...entry, `${statements.forever} {`, ...indent(body.lines), '}', ...onward.flatMap(({ lines }) => lines)],
+          lines: [
+            ...entry,
+            `${statements.forever} {`,
+            ...indent(body.lines),
+            '}',
+            ...onward.flatMap(({ lines }) => lines),
+          ],
           headings: onward.flatMap(({ headings }) => headings),
           leaves: false,
         };
@@ -110,12 +117,17 @@ function before(lines: readonly string[], printed: Printed): Printed {
 
 /** An arm that always leaves needs no `else`, which keeps the nesting shallow. */
 function ifElse(condition: string, yes: Printed, no: Printed): Printed {
-  const only = (test: string, { lines }: Printed): string[] => (lines.length > 0 ? [`if (${test}) {`, ...indent(lines), '}'] : []);
+  const only = (test: string, { lines }: Printed): string[] =>
+    lines.length > 0 ? [`if (${test}) {`, ...indent(lines), '}'] : [];
   const arrange = (): string[] => {
     const noGoesFirst = no.leaves && (!yes.leaves || no.lines.length < yes.lines.length);
     if (no.lines.length === 0 || (yes.leaves && !noGoesFirst)) return [...only(condition, yes), ...no.lines];
     if (yes.lines.length === 0 || noGoesFirst) return [...only(`!${condition}`, no), ...yes.lines];
     return [`if (${condition}) {`, ...indent(yes.lines), '} else {', ...indent(no.lines), '}'];
   };
-  return { lines: arrange(), headings: [...new Set([...yes.headings, ...no.headings])], leaves: yes.leaves && no.leaves };
+  return {
+    lines: arrange(),
+    headings: [...new Set([...yes.headings, ...no.headings])],
+    leaves: yes.leaves && no.leaves,
+  };
 }

@@ -2,7 +2,15 @@ import { Cfg, type Loop } from '../../analysis/cfg.ts';
 import { STRANDS } from '../../blocks.ts';
 import type { Compilation } from '../../compilation.ts';
 import { forEachUser, instrsIn, rewrite, type User } from '../../ir/edit.ts';
-import { type ArrayRef, type IrFunction, isMemory, type LoopMark, type Param, type Value, writesMemory } from '../../ir/ir.ts';
+import {
+  type ArrayRef,
+  type IrFunction,
+  isMemory,
+  type LoopMark,
+  type Param,
+  type Value,
+  writesMemory,
+} from '../../ir/ir.ts';
 import { lowerOperations } from '../../passes/lower.ts';
 import { simplify } from '../../passes/simplify.ts';
 import { threadJumps } from '../../passes/thread-jumps.ts';
@@ -10,8 +18,22 @@ import { type Pass, runPasses } from '../../pipeline.ts';
 import type { TargetFacts } from '../facts.ts';
 import { buildMerge, type Merge, unwidened } from './merge.ts';
 import { carriedBy, findNest } from './nest.ts';
-import { type Axis, type FaultSite, type GpuLayout, type LaunchNumber, type Reading, workgroupSize } from './program.ts';
-import { counterOf, type GridInputs, shapeWorkgroup, spreadableLoops, spreadLoops, type ThreadInput } from './spread.ts';
+import {
+  type Axis,
+  type FaultSite,
+  type GpuLayout,
+  type LaunchNumber,
+  type Reading,
+  workgroupSize,
+} from './program.ts';
+import {
+  counterOf,
+  type GridInputs,
+  shapeWorkgroup,
+  spreadableLoops,
+  spreadLoops,
+  type ThreadInput,
+} from './spread.ts';
 
 /** The hardware groups threads into lanes, so every operation is a scalar one. */
 export const GPU_FACTS: TargetFacts = {
@@ -26,7 +48,6 @@ export const GPU_FACTS: TargetFacts = {
   fma: true,
   rsqrtBits: 22,
   gatherCost: 1,
-  dividesIntegers: true,
 };
 
 /** A loop as the printers take it. */
@@ -91,7 +112,8 @@ function useThreadsAsStrands(c: Compilation, plan: Plan): void {
   plan.nest = plan.nest.slice(0, firstThatRounds < 0 ? loops.length : Math.max(firstThatRounds, 1));
   plan.wholeBlocks = firstThatRounds === 0 || loops.length === 0;
   if (firstThatRounds !== 0) return;
-  for (const phi of rounding(loops[0]!)) if (phi.reduction?.kind === 'fold') phi.reduction = { ...phi.reduction, rounds: false };
+  for (const phi of rounding(loops[0]!))
+    if (phi.reduction?.kind === 'fold') phi.reduction = { ...phi.reduction, rounds: false };
 }
 
 function warpsOf(c: Compilation, { nest }: Plan): Compilation['widenings'] {
@@ -127,7 +149,10 @@ function unwidenReports(fn: IrFunction): Map<User, Reading[]> {
     if (user.op !== 'assert' && user.op !== 'fail' && user.op !== 'return') return;
     const narrowed = user.args.map(unwidened);
     user.args = narrowed.map(({ value }) => value);
-    readings.set(user, narrowed.slice(user.op === 'assert' ? 1 : 0).map(({ reading }) => reading));
+    readings.set(
+      user,
+      narrowed.slice(user.op === 'assert' ? 1 : 0).map(({ reading }) => reading),
+    );
   });
   return readings;
 }
@@ -153,8 +178,13 @@ function describe(c: Compilation, plan: Plan, reported: ReadonlyMap<User, Readin
     if (user.op === 'return') results = reported.get(user)!;
     if (user.op !== 'assert' && user.op !== 'fail') return;
     const around = plan.loops.filter(({ header }) => cfg.loopsAround(block).some((loop) => loop.header === header));
-    const counters = around.map((loop): Reading => (loop.header.end.args[0]!.op === 'ltu' ? 'u32' : counterOf(loop).type));
-    reports.set(user, { site: sites.length, numbers: [...around.map(counterOf), ...user.args.slice(user.op === 'assert' ? 1 : 0)] });
+    const counters = around.map(
+      (loop): Reading => (loop.header.end.args[0]!.op === 'ltu' ? 'u32' : counterOf(loop).type),
+    );
+    reports.set(user, {
+      site: sites.length,
+      numbers: [...around.map(counterOf), ...user.args.slice(user.op === 'assert' ? 1 : 0)],
+    });
     sites.push({ fault: user.fault, counters, values: reported.get(user)! });
   });
 
@@ -194,7 +224,8 @@ function addRemarks(c: Compilation, { loops }: Plan, layout: GpuLayout): void {
   const message = layout.inOrder
     ? 'One GPU thread runs the whole loop, which is far slower than a CPU'
     : `${what} dealt out to workgroups of ${threads} threads`;
-  const advice = layout.wholeBlocks && !layout.inOrder ? 'A sum under a fast precision can use more threads.' : undefined;
+  const advice =
+    layout.wholeBlocks && !layout.inOrder ? 'A sum under a fast precision can use more threads.' : undefined;
   c.remarks.push({ kind: 'lanes', loc, message, advice });
 
   for (const { header } of new Cfg(c.fn).loops) {
@@ -203,7 +234,8 @@ function addRemarks(c: Compilation, { loops }: Plan, layout: GpuLayout): void {
       kind: 'lanes',
       loc: header.mark.loc,
       message: 'Each thread runs all of this inner loop',
-      advice: 'An inner loop gets threads of its own if it is the only loop in the outer one, and holds all its stores.',
+      advice:
+        'An inner loop gets threads of its own if it is the only loop in the outer one, and holds all its stores.',
     });
   }
 }

@@ -26,7 +26,9 @@ export function buildMerge({ results, env }: Compilation, readings: readonly Rea
   const b = new Builder(fn);
   const any = env.assumptions.terms.constant(0);
   const side = (): Value[] =>
-    readings.map((reading) => fn.param(typeOf(reading), { name: '', source: any, low: any, high: any, integer: false }));
+    readings.map((reading) =>
+      fn.param(typeOf(reading), { name: '', source: any, low: any, high: any, integer: false }),
+    );
   const [ours, theirs] = [side(), side()];
   const member = (kind: Reduction['kind'], group: number): number =>
     results.findIndex(({ reduction }) => reduction?.kind === kind && reduction.group === group);

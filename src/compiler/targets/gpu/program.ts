@@ -11,6 +11,9 @@ export const SLOT_BYTES = 8;
  */
 export const FIXED_SLOTS = { units: 0, faultsAt: 1, reports: 2, count: 3 } as const;
 
+/** The arguments have to fit the 4 KiB that CUDA gives a kernel's parameters. */
+export const MAX_SLOTS = 512;
+
 /** How the host reads a slot. */
 export type Reading = Type | 'u32';
 

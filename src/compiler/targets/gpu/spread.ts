@@ -88,7 +88,13 @@ export function spreadLoops(c: Compilation, loops: readonly Loop[], axes: readon
   const param = (type: Type, source: Term | ThreadInput | 'unitSize'): Param => {
     const [low, high] = [terms.constant(0), terms.constant(Number.MAX_SAFE_INTEGER)];
     const named = typeof source === 'string';
-    const made = fn.param(type, { name: named ? source : 'count', source: named ? high : source, low, high, integer: true });
+    const made = fn.param(type, {
+      name: named ? source : 'count',
+      source: named ? high : source,
+      low,
+      high,
+      integer: true,
+    });
     if (named) inputs.set(made, source);
     return made;
   };
@@ -103,12 +109,17 @@ export function spreadLoops(c: Compilation, loops: readonly Loop[], axes: readon
     const withinUnit = depth === 0 && c.results.length > 0;
     const stride = b.convert(counter.type, withinUnit ? b.i32(size) : param('i32', `stride${depth}`));
     const fromZero = depth === 0 || constantOf(start) === 0;
-    const roomy = counter.type !== 'i32' || (fromZero && trips && env.assumptions.atMost(trips, terms.constant(ROOMY_TRIPS)));
+    const roomy =
+      counter.type !== 'i32' || (fromZero && trips && env.assumptions.atMost(trips, terms.constant(ROOMY_TRIPS)));
     const advance = (from: Value, by: Value): Value =>
       b.op('add', from, roomy ? by : lesserUnsigned(b, by, b.op('sub', limit, from)));
 
     const ahead = advance(start, offset);
-    setIncoming(counter, loop.preheader, roomy ? ahead : b.op('select', b.op(test.op as PureOp, start, limit), ahead, start));
+    setIncoming(
+      counter,
+      loop.preheader,
+      roomy ? ahead : b.op('select', b.op(test.op as PureOp, start, limit), ahead, start),
+    );
     b.block = loop.latch;
     setIncoming(counter, loop.latch, advance(counter, stride));
   });

@@ -1,4 +1,13 @@
-import { type ArrayRef, type Constant, ELEMENT_BYTES, elementType, type MathCall, type Pure, type Type, type Value } from '../../ir/ir.ts';
+import {
+  type ArrayRef,
+  type Constant,
+  ELEMENT_BYTES,
+  elementType,
+  type MathCall,
+  type Pure,
+  type Type,
+  type Value,
+} from '../../ir/ir.ts';
 import type { PureOp } from '../../ir/ops.ts';
 import type { Dialect } from '../gpu/body.ts';
 import { doubleWords, isOrdinary, singleBits } from '../gpu/literals.ts';
@@ -8,9 +17,18 @@ import { extractElement, WGSL_TYPES } from './memory.ts';
 type Spelling = (operands: [string, string, string], to: Type) => string;
 type Spellings = { readonly [Op in PureOp]?: Spelling };
 
-const infix = (operator: string): Spelling => ([a, b]) => `${a} ${operator} ${b}`;
-const unsigned = (operator: string): Spelling => ([a, b]) => `i32(u32(${a}) ${operator} u32(${b}))`;
-const call = (name: string): Spelling => (operands) => `${name}(${operands.join(', ')})`;
+const infix =
+  (operator: string): Spelling =>
+  ([a, b]) =>
+    `${a} ${operator} ${b}`;
+const unsigned =
+  (operator: string): Spelling =>
+  ([a, b]) =>
+    `i32(u32(${a}) ${operator} u32(${b}))`;
+const call =
+  (name: string): Spelling =>
+  (operands) =>
+    `${name}(${operands.join(', ')})`;
 const choose: Spelling = ([condition, a, b]) => `select(${b}, ${a}, ${condition})`;
 
 // biome-ignore format: a short table
@@ -130,9 +148,12 @@ export const WGSL: Dialect = {
   operation,
   define: (name, type, value) => `let ${name}: ${type} = ${value};`,
   declare: (name, type) => `var ${name}: ${type};`,
-  declareArray: ({ id, element, length }) => `var a${id}: array<${WGSL_TYPES[elementType(element)]}, ${Math.max(length.sample, 1)}>;`,
-  fill: (array, value) => `for (var k = 0; k < ${array.length.sample}; k++) { a${array.id}[k] = ${asElement(array, value)}; }`,
-  load: ({ array, args }, index) => (array.local ? localCell(array, index, args[0]!) : `load_a${array.id}(${asIndex(index, args[0]!)})`),
+  declareArray: ({ id, element, length }) =>
+    `var a${id}: array<${WGSL_TYPES[elementType(element)]}, ${Math.max(length.sample, 1)}>;`,
+  fill: (array, value) =>
+    `for (var k = 0; k < ${array.length.sample}; k++) { a${array.id}[k] = ${asElement(array, value)}; }`,
+  load: ({ array, args }, index) =>
+    array.local ? localCell(array, index, args[0]!) : `load_a${array.id}(${asIndex(index, args[0]!)})`,
   store: ({ array, args }, index, value) =>
     array.local
       ? `${localCell(array, index, args[0]!)} = ${asElement(array, value)};`
@@ -140,7 +161,12 @@ export const WGSL: Dialect = {
   update: ({ array, args, combine }, index, value) => `${combine}_a${array.id}(${asIndex(index, args[0]!)}, ${value});`,
   claimRecord: 'let record = claim_record();',
   report: (slot, type, value) => {
-    const words = { bool: `vec2u(u32(${value}))`, i32: `vec2u(u32(${value}))`, f32: `vec2u(bitcast<u32>(${value}))`, f64: value };
+    const words = {
+      bool: `vec2u(u32(${value}))`,
+      i32: `vec2u(u32(${value}))`,
+      f32: `vec2u(bitcast<u32>(${value}))`,
+      f64: value,
+    };
     return `report(${slot}, ${words[type]});`;
   },
   results: (fields) => `Results(${fields.join(', ')})`,

@@ -1,5 +1,13 @@
 import { instrsIn } from '../../ir/edit.ts';
-import { type ArrayRef, type Combine, ELEMENT_BYTES, type Element, elementType, isMemory, type Type } from '../../ir/ir.ts';
+import {
+  type ArrayRef,
+  type Combine,
+  ELEMENT_BYTES,
+  type Element,
+  elementType,
+  isMemory,
+  type Type,
+} from '../../ir/ir.ts';
 import type { GpuFunction } from '../gpu/lower.ts';
 
 export const WGSL_TYPES: Record<Type, string> = { bool: 'bool', i32: 'i32', f32: 'f32', f64: 'vec2u' };
@@ -15,7 +23,9 @@ const UPDATES: { readonly [C in Combine]?: readonly [atomic: string, operator: s
 /** The element in the bits of `word` from `offset` on, as an `i32`. */
 export function extractElement(element: Element, word: string, offset: string): string {
   const bits = 8 * ELEMENT_BYTES[element];
-  return element.startsWith('i') ? `extractBits(i32(${word}), ${offset}, ${bits}u)` : `i32(extractBits(u32(${word}), ${offset}, ${bits}u))`;
+  return element.startsWith('i')
+    ? `extractBits(i32(${word}), ${offset}, ${bits}u)`
+    : `i32(extractBits(u32(${word}), ${offset}, ${bits}u))`;
 }
 
 /**
@@ -107,13 +117,21 @@ function printUpdate(array: ArrayRef, words: Words, combine: Combine): string {
   switch (array.element) {
     case 'f64':
       // No atomic spans two words, so such a loop runs in order.
-      return writer(combine, array, `let sum = f64_add(${valueAtWord(array, words)}, value); ${writeDouble(words, 'sum')}`);
+      return writer(
+        combine,
+        array,
+        `let sum = f64_add(${valueAtWord(array, words)}, value); ${writeDouble(words, 'sum')}`,
+      );
     case 'f32':
       return writer(combine, array, exchange('bitcast<u32>(bitcast<f32>(old) + value)'));
     case 'i32':
     case 'u32':
       return writer(combine, array, `${atomic}(${pointer}, u32(value));`);
     default:
-      return writer(combine, array, exchange(`(old & ~mask) | ((((old >> shift) ${operator} u32(value)) << shift) & mask)`));
+      return writer(
+        combine,
+        array,
+        exchange(`(old & ~mask) | ((((old >> shift) ${operator} u32(value)) << shift) & mask)`),
+      );
   }
 }

@@ -23,7 +23,10 @@ const OWN_PASSES: readonly [before: string, pass: Pass][] = [
 
 export function compileToWgsl(c: Compilation): GpuProgram {
   const withoutLibrary = SCALAR_PASSES.filter(({ name }) => name !== 'math');
-  const gpu = lowerForGpu(c, OWN_PASSES.reduce((passes, [before, pass]) => inserting(passes, before, pass), withoutLibrary));
+  const gpu = lowerForGpu(
+    c,
+    OWN_PASSES.reduce((passes, [before, pass]) => inserting(passes, before, pass), withoutLibrary),
+  );
   checkLocalArrays(c);
   remarkOnDoubles(c);
   for (const arrays of gpu.layout.bindings) keepInOneBuffer(c, arrays);
@@ -60,7 +63,9 @@ function orderDoubleUpdates(c: Compilation): void {
 
 /** On words, JavaScript's `a | 0` is a few shifts, and that is what `truncate` of a double prints as. */
 function keepToInt32({ fn }: Compilation): void {
-  rewrite(fn, ({ op, args }, b) => (op === 'toint32' && args[0]!.type === 'f64' ? b.op('truncate', ...args) : undefined));
+  rewrite(fn, ({ op, args }, b) =>
+    op === 'toint32' && args[0]!.type === 'f64' ? b.op('truncate', ...args) : undefined,
+  );
 }
 
 function checkLocalArrays({ fn }: Compilation): void {
@@ -80,7 +85,8 @@ function checkLocalArrays({ fn }: Compilation): void {
 }
 
 function remarkOnDoubles({ fn, remarks }: Compilation): void {
-  const computes = (instr: Instr): boolean => isPure(instr) && instr.type === 'f64' && /^(add|sub|mul|div|fma|math)$/.test(instr.op);
+  const computes = (instr: Instr): boolean =>
+    isPure(instr) && instr.type === 'f64' && /^(add|sub|mul|div|fma|math)$/.test(instr.op);
   const [dearest] = instrsIn(fn.blocks.slice(1))
     .filter(computes)
     .sort((a, b) => costOf(b) - costOf(a));
@@ -100,5 +106,8 @@ function keepInOneBuffer({ env: { inputs } }: Compilation, arrays: readonly Arra
 }
 
 function overlap(a: TypedArray, b: TypedArray): boolean {
-  return a.buffer === b.buffer && Math.max(a.byteOffset, b.byteOffset) < Math.min(a.byteOffset + a.byteLength, b.byteOffset + b.byteLength);
+  return (
+    a.buffer === b.buffer &&
+    Math.max(a.byteOffset, b.byteOffset) < Math.min(a.byteOffset + a.byteLength, b.byteOffset + b.byteLength)
+  );
 }

@@ -57,7 +57,9 @@ export class CudaDevice implements Device<bigint, Code> {
       const sizes = [new BigUint64Array(1), new BigUint64Array(1)];
       this.#api.memoryInfo(...sizes);
       const [free, total] = sizes.map(([each]) => formatBytes(Number(each)));
-      throw new GpuError(`The GPU has no memory left for ${purpose} (${formatBytes(size)}): ${free} of its ${total} are free.`);
+      throw new GpuError(
+        `The GPU has no memory left for ${purpose} (${formatBytes(size)}): ${free} of its ${total} are free.`,
+      );
     }
     this.#check(result, `allocate ${purpose}`);
     return address[0]!;
@@ -134,7 +136,9 @@ export class CudaDevice implements Device<bigint, Code> {
     if (result === RESULTS.success) return;
     const message = `CUDA could not ${action}: ${describeResult(this.#api, result)}.`;
     if (!FATAL_RESULTS.has(result)) throw new GpuError(message);
-    this.loss = new GpuError(`${message} The GPU is lost to this process until it restarts. The CPU targets still work.`);
+    this.loss = new GpuError(
+      `${message} The GPU is lost to this process until it restarts. The CPU targets still work.`,
+    );
     throw this.loss;
   }
 }

@@ -14,13 +14,18 @@ export class Nvrtc {
       errorString: library.func('const char *nvrtcGetErrorString(int result)'),
       countArchitectures: declare('GetNumSupportedArchs(void *count)'),
       listArchitectures: declare('GetSupportedArchs(void *architectures)'),
-      create: declare('CreateProgram(void *program, const char *source, const char *name, int headers, void *texts, void *names)'),
+      create: declare(
+        'CreateProgram(void *program, const char *source, const char *name, int headers, void *texts, void *names)',
+      ),
       compile: declare('CompileProgram(uintptr_t program, int count, const char **options)'),
       destroy: declare('DestroyProgram(void *program)'),
       outputs: Object.fromEntries(
         ['ProgramLog', 'PTX', 'CUBIN'].map((kind) => [
           kind,
-          { size: declare(`Get${kind}Size(uintptr_t program, void *size)`), get: declare(`Get${kind}(uintptr_t program, void *bytes)`) },
+          {
+            size: declare(`Get${kind}Size(uintptr_t program, void *size)`),
+            get: declare(`Get${kind}(uintptr_t program, void *bytes)`),
+          },
         ]),
       ),
     };
@@ -34,7 +39,9 @@ export class Nvrtc {
     const known = this.#architectures();
     const nearest = Math.max(...known.filter((each) => each <= architecture));
     if (nearest < 0) {
-      throw new GpuError(`This GPU has compute capability ${architecture / 10}, but this NVRTC starts at ${Math.min(...known) / 10}. Install an older one.`);
+      throw new GpuError(
+        `This GPU has compute capability ${architecture / 10}, but this NVRTC starts at ${Math.min(...known) / 10}. Install an older one.`,
+      );
     }
     const api = this.#api;
     const handle = new BigUint64Array(1);
@@ -42,7 +49,8 @@ export class Nvrtc {
     try {
       const all = [`--gpu-architecture=${nearest === architecture ? 'sm' : 'compute'}_${nearest}`, ...options];
       const result = api.compile(handle[0], all.length, all);
-      if (result !== 0) this.#check(result, new TextDecoder().decode(this.#output(handle[0]!, 'ProgramLog').subarray(0, -1)));
+      if (result !== 0)
+        this.#check(result, new TextDecoder().decode(this.#output(handle[0]!, 'ProgramLog').subarray(0, -1)));
       return this.#output(handle[0]!, nearest === architecture ? 'CUBIN' : 'PTX');
     } finally {
       api.destroy(handle);
@@ -67,6 +75,7 @@ export class Nvrtc {
   }
 
   #check(result: number, log = ''): void {
-    if (result !== 0) throw new GpuError(`NVRTC could not compile the loop: ${this.#api.errorString(result)}\n${log}`.trim());
+    if (result !== 0)
+      throw new GpuError(`NVRTC could not compile the loop: ${this.#api.errorString(result)}\n${log}`.trim());
   }
 }

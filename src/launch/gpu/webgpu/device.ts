@@ -1,5 +1,11 @@
 import { ELEMENT_BYTES } from '../../../compiler/ir/ir.ts';
-import { FIXED_SLOTS, type GpuProgram, hasReports, MAX_SLOTS, SLOT_BYTES } from '../../../compiler/targets/gpu/program.ts';
+import {
+  FIXED_SLOTS,
+  type GpuProgram,
+  hasReports,
+  MAX_SLOTS,
+  SLOT_BYTES,
+} from '../../../compiler/targets/gpu/program.ts';
 import { FIXED_BINDINGS } from '../../../compiler/targets/wgsl/memory.ts';
 import { type Device, type Dispatch, formatBytes, GpuError, type Place } from '../device.ts';
 
@@ -22,7 +28,10 @@ interface Code {
 
 export async function openWebGpu(gpu: GPU): Promise<Device> {
   const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
-  if (!adapter) throw new GpuError("WebGPU found no adapter: there is no GPU here, or no driver that it can use. The target 'auto' runs on the CPU.");
+  if (!adapter)
+    throw new GpuError(
+      "WebGPU found no adapter: there is no GPU here, or no driver that it can use. The target 'auto' runs on the CPU.",
+    );
   const requiredLimits = Object.fromEntries(WANTED_LIMITS.map((name) => [name, adapter.limits[name]]));
   const { description, device, vendor } = adapter.info;
   return new WebGpuDevice(await adapter.requestDevice({ requiredLimits }), device || description || vendor);
@@ -40,7 +49,10 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
   constructor(device: GPUDevice, name: string) {
     this.#device = device;
     this.name = name;
-    this.#arguments = device.createBuffer({ size: MAX_SLOTS * SLOT_BYTES, usage: USAGE.uniform | USAGE.copyDestination });
+    this.#arguments = device.createBuffer({
+      size: MAX_SLOTS * SLOT_BYTES,
+      usage: USAGE.uniform | USAGE.copyDestination,
+    });
     void device.lost.then(({ message }) => {
       this.loss = new GpuError(
         `The WebGPU device was lost: ${message.trim()}\nThis can follow a loop that runs for seconds. The next call opens a new device.`,
@@ -50,9 +62,14 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
 
   allocate(bytes: number, purpose: string): Promise<GPUBuffer> {
     const { maxBufferSize, maxStorageBufferBindingSize } = this.#device.limits;
-    const [size, limit] = [roundUp(Math.max(bytes, 2 * SLOT_BYTES), SLOT_BYTES), Math.min(maxBufferSize, maxStorageBufferBindingSize)];
+    const [size, limit] = [
+      roundUp(Math.max(bytes, 2 * SLOT_BYTES), SLOT_BYTES),
+      Math.min(maxBufferSize, maxStorageBufferBindingSize),
+    ];
     if (size > limit) {
-      throw new GpuError(`This WebGPU device takes buffers of up to ${limit} bytes (${formatBytes(limit)}), but ${purpose} needs ${size}. Pass it in parts.`);
+      throw new GpuError(
+        `This WebGPU device takes buffers of up to ${limit} bytes (${formatBytes(limit)}), but ${purpose} needs ${size}. Pass it in parts.`,
+      );
     }
     return this.#createBuffer(size, USAGE.storage | USAGE.copySource | USAGE.copyDestination, purpose);
   }
@@ -104,12 +121,19 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
         `This loop uses ${program.bindings.length} arrays, but this WebGPU device can give it only ${room}. Lay some of them end to end in one array.`,
       );
     }
-    const entry = (binding: number, type: GPUBufferBindingType): GPUBindGroupLayoutEntry => ({ binding, visibility: COMPUTE_STAGE, buffer: { type } });
+    const entry = (binding: number, type: GPUBufferBindingType): GPUBindGroupLayoutEntry => ({
+      binding,
+      visibility: COMPUTE_STAGE,
+      buffer: { type },
+    });
     const entries = [
       entry(FIXED_BINDINGS.arguments, 'uniform'),
       ...(hasReports(program) ? [entry(FIXED_BINDINGS.reports, 'storage')] : []),
       ...program.bindings.map((arrays, k) =>
-        entry(FIXED_BINDINGS.count + k, arrays.some((array) => program.written.has(array)) ? 'storage' : 'read-only-storage'),
+        entry(
+          FIXED_BINDINGS.count + k,
+          arrays.some((array) => program.written.has(array)) ? 'storage' : 'read-only-storage',
+        ),
       ),
     ];
     const layout = device.createBindGroupLayout({ entries });
@@ -131,7 +155,9 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
     const entries = [
       entry(FIXED_BINDINGS.arguments, this.#arguments),
       ...(reports ? [entry(FIXED_BINDINGS.reports, reports)] : []),
-      ...program.bindings.map(([array], k) => entry(FIXED_BINDINGS.count + k, places[program.arrays.indexOf(array!)]!.memory)),
+      ...program.bindings.map(([array], k) =>
+        entry(FIXED_BINDINGS.count + k, places[program.arrays.indexOf(array!)]!.memory),
+      ),
     ];
     this.#submit((encoder) => {
       this.#device.queue.writeBuffer(this.#arguments, 0, slots.buffer);
@@ -150,7 +176,8 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
   async #createBuffer(size: number, usage: number, purpose: string): Promise<GPUBuffer> {
     this.#device.pushErrorScope('out-of-memory');
     const buffer = this.#device.createBuffer({ size, usage });
-    if (await this.#device.popErrorScope()) throw new GpuError(`The WebGPU device has no memory left for ${purpose} (${formatBytes(size)}).`);
+    if (await this.#device.popErrorScope())
+      throw new GpuError(`The WebGPU device has no memory left for ${purpose} (${formatBytes(size)}).`);
     return buffer;
   }
 
@@ -180,7 +207,8 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
     const error = (await Promise.all(this.#verdicts.splice(0))).find((verdict) => verdict !== null);
     if (this.loss) throw this.loss;
     if (error) throw new GpuError(`WebGPU could not run the loop: ${error.message}`);
-    if (outcome.status === 'rejected') throw new GpuError(`WebGPU could not run the loop: ${outcome.reason.message}`, { cause: outcome.reason });
+    if (outcome.status === 'rejected')
+      throw new GpuError(`WebGPU could not run the loop: ${outcome.reason.message}`, { cause: outcome.reason });
     return outcome.value;
   }
 }

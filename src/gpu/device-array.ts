@@ -1,0 +1,68 @@
+import { type TypedArray, typedArrayName, typedArrayTypeOf } from '../compiler/typed-arrays.ts';
+import type { GpuTarget } from '../launch/gpu/device.ts';
+import { Resident, residents } from '../launch/gpu/resident.ts';
+import { show } from '../runtime/show.ts';
+import { gpuFor } from './targets.ts';
+
+const forgotten = new FinalizationRegistry<Resident>((resident) => resident.dispose());
+
+/**
+ * A typed array whose elements stay on a GPU. A kernel on that target takes it as an argument in place of a `Contents`.
+ * Transfers and asynchronous calls take effect in the order in which they were made.
+ */
+export class DeviceArray<Contents extends TypedArray = TypedArray> {
+  readonly target: GpuTarget;
+  readonly length: number;
+  readonly #resident: Resident;
+
+  /** Use `toDevice`. */
+  constructor(resident: Resident) {
+    if (!(resident instanceof Resident)) throw new TypeError('Make a device array with toDevice(array, target).');
+    this.target = resident.gpu.driver.target;
+    this.length = resident.shadow.length;
+    this.#resident = resident;
+    residents.set(this, resident);
+    forgotten.register(this, resident);
+  }
+
+  /** Copies the elements from the device, into a new array unless one is given. */
+  async read(into?: Contents): Promise<Contents> {
+    const { shadow } = this.#resident;
+    const array = into ?? (new (typedArrayTypeOf(shadow)!)(this.length) as Contents);
+    await this.#resident.read(this.#alike(array));
+    return array;
+  }
+
+  /** Replaces the elements. `source` must stay as it is until the promise settles. */
+  async write(source: Contents): Promise<void> {
+    await this.#resident.write(this.#alike(source));
+  }
+
+  /** Frees the device's memory, after the calls that have been made with it. */
+  dispose(): void {
+    this.#resident.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #alike(array: Contents): Contents {
+    const [wanted, given] = [this.#resident.shadow, array].map(typedArrayName);
+    if (given !== wanted) throw new TypeError(`This device array needs a ${wanted}, but got ${given ?? show(array)}.`);
+    if (array.length === this.length) return array;
+    throw new RangeError(`This device array has ${this.length} elements, but the ${given} has ${array.length}.`);
+  }
+}
+
+/** A copy of `source` on the GPU of `target`. `source` must stay as it is until the promise settles. */
+export async function toDevice<Contents extends TypedArray>(
+  source: Contents,
+  target: GpuTarget,
+): Promise<DeviceArray<Contents>> {
+  const Type = typedArrayTypeOf(source);
+  if (!Type) throw new TypeError(`toDevice needs a typed array of numbers, but got ${show(source)}.`);
+  const array = new DeviceArray<Contents>(new Resident(gpuFor(target), new Type(source.length)));
+  await array.write(source);
+  return array;
+}
