@@ -21,6 +21,7 @@ const countPrimes = kernel((below: number) => {
 });
 
 const delay = monitorEventLoopDelay({ resolution: 1 });
+let since = { time: performance.now(), cpu: process.cpuUsage() };
 
 async function answerPrimes(query: URLSearchParams, response: ServerResponse): Promise<void> {
   const text = query.get('below') ?? '';
@@ -38,11 +39,14 @@ async function answerPrimes(query: URLSearchParams, response: ServerResponse): P
   }
 }
 
-/** The time between ticks of a 1 ms timer, since the last such request. */
+/** The time between ticks of a 1 ms timer, and how many cores were busy, since the last such request. */
 function answerDelay(response: ServerResponse): void {
   const [median, p99, longest] = [50, 99, 100].map((percent) => delay.percentile(percent) / 1e6);
+  const { user, system } = process.cpuUsage(since.cpu);
+  const busyCores = (user + system) / 1e3 / (performance.now() - since.time);
   delay.reset();
-  reply(response, 200, { unit: 'ms', median, p99, longest });
+  since = { time: performance.now(), cpu: process.cpuUsage() };
+  reply(response, 200, { unit: 'ms', median, p99, longest, busyCores });
 }
 
 function reply(response: ServerResponse, status: number, body: object): void {

@@ -1,5 +1,5 @@
 // Tasks, fork and join, and sort on two threads, beside oneTBB, OpenMP and piscina.
-import { alloc, configure, task } from 'lanewise';
+import { alloc, configure, kernel, parallel, task } from 'lanewise';
 import { sort } from 'lanewise/algorithms';
 import { barrier, team } from 'lanewise/team';
 import { Piscina } from 'piscina';
@@ -10,17 +10,25 @@ import { measureNativePeers } from './peers/native.js';
 
 const THREADS = 2;
 const ROUNDS = 9;
+const FORKS = 10_000;
 const WORK = new URL('./peers/work.js', import.meta.url);
 
 /** The best time for one call, in nanoseconds. */
-async function fastest(calls, work) {
+function fastest(calls, work) {
   let best = Infinity;
   for (let round = 0; round < ROUNDS; round++) {
     const start = performance.now();
-    for (let call = 0; call < calls; call++) {
-      const result = work();
-      if (result instanceof Promise) await result;
-    }
+    for (let call = 0; call < calls; call++) work();
+    best = Math.min(best, performance.now() - start);
+  }
+  return (1e6 * best) / calls;
+}
+
+async function fastestAwaited(calls, work) {
+  let best = Infinity;
+  for (let round = 0; round < ROUNDS; round++) {
+    const start = performance.now();
+    for (let call = 0; call < calls; call++) await work();
     best = Math.min(best, performance.now() - start);
   }
   return (1e6 * best) / calls;
@@ -44,6 +52,10 @@ async function measureLanewise() {
     return fibonacci(n - 2) + left.join();
   });
   const [additions, meeting] = [additionsJob(), meetingJob()];
+  const add = kernel((sums, terms) => {
+    for (const i of parallel(sums.length)) sums[i] += terms[i];
+  });
+  const [a, b] = [alloc(Float32Array, 4096), alloc(Float32Array, 4096)];
   const nothing = task(WORK, 'nothing');
   const meet = task(WORK, 'meet');
   const arrivals = alloc(Int32Array, 1);
@@ -53,12 +65,13 @@ async function measureLanewise() {
     other.join();
   };
   return {
-    task: (await fastest(1, () => fibonacci(27))) / 317_810,
-    additions: await fastest(2000, () => runLoop(additions)),
-    meeting: await fastest(2000, () => runLoop(meeting)),
-    tasksMeeting: await fastest(2000, meetInTasks),
-    sort: await sortTime(sort),
-    awaited: await fastest(500, () => nothing.async()),
+    task: fastest(1, () => fibonacci(27)) / 317_810,
+    additions: fastest(FORKS, () => runLoop(additions)),
+    kernel: fastest(FORKS, () => add(a, b)),
+    meeting: fastest(FORKS, () => runLoop(meeting)),
+    tasksMeeting: fastest(FORKS, meetInTasks),
+    sort: sortTime(sort),
+    awaited: await fastestAwaited(500, () => nothing.async()),
   };
 }
 
@@ -68,9 +81,9 @@ async function measurePiscina() {
   const arrivals = alloc(Int32Array, 1);
   const meet = () => pool.run(arrivals, { name: 'meet' });
   const figures = {
-    task: (await fastest(1, () => Promise.all(Array.from({ length: 2000 }, nothing)))) / 2000,
-    tasksMeeting: await fastest(100, () => Promise.all([meet(), meet()])),
-    awaited: await fastest(500, nothing),
+    task: (await fastestAwaited(1, () => Promise.all(Array.from({ length: 2000 }, nothing)))) / 2000,
+    tasksMeeting: await fastestAwaited(100, () => Promise.all([meet(), meet()])),
+    awaited: await fastestAwaited(500, nothing),
   };
   await pool.destroy();
   return figures;
@@ -79,6 +92,7 @@ async function measurePiscina() {
 const ROWS = [
   ['task', 'spawn and join, ns a task', 1],
   ['additions', 'fork and join: 4,096 additions, µs', 1e3],
+  ['kernel', 'the same as a kernel, which need not fork, µs', 1e3],
   ['meeting', 'fork and join: two pieces that meet, µs', 1e3],
   ['tasksMeeting', 'fork and join: two JavaScript tasks that meet, µs', 1e3],
   ['awaited', 'an empty task, awaited, µs', 1e3],
@@ -89,8 +103,16 @@ const figures = {
   Lanewise: await measureLanewise(),
   ...measureNativePeers(THREADS),
   piscina: await measurePiscina(),
-  'built-in': { sort: await sortTime((array) => array.sort()) },
+  'built-in': { sort: sortTime((array) => array.sort()) },
 };
 const cells = (key, unit) =>
   Object.entries(figures).flatMap(([name, own]) => (key in own ? [[name, rounded(own[key] / unit)]] : []));
 console.table(Object.fromEntries(ROWS.map(([key, title, unit]) => [title, Object.fromEntries(cells(key, unit))])));
+
+function compare(title, key, peer, describe) {
+  if (figures[peer]) console.log(`${title}: ${describe(figures.Lanewise[key] / figures[peer][key])}`);
+}
+
+compare('Spawn and join', 'task', 'oneTBB', (ratio) => `${rounded(ratio)}x oneTBB's time (aim: 3x or less)`);
+compare('Fork and join', 'additions', 'oneTBB', (ratio) => `${rounded(ratio)}x oneTBB's time (aim: 1x or less)`);
+compare('Sort', 'sort', 'built-in', (ratio) => `${rounded(1 / ratio)}x the built-in's speed (aim: 4x or more)`);

@@ -32,13 +32,32 @@ export async function supervise<Result>(
       work.fail(error);
     }
   };
-  const abort = (): void => work.fail(signal?.reason);
   const ticker = onProgress && setInterval(report, PROGRESS_MILLIS);
-  signal?.addEventListener('abort', abort);
+  const stopListening = signal && onAbort(signal, () => work.fail(signal.reason));
   try {
     return await work.finished;
   } finally {
     clearInterval(ticker);
-    signal?.removeEventListener('abort', abort);
+    stopListening?.();
   }
+}
+
+const abortActions = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Runs `action` on an abort, until the result is called. All actions of one signal share a listener, since Node
+ * suspects a leak when more than ten calls in flight each add their own.
+ */
+export function onAbort(signal: AbortSignal, action: () => void): () => void {
+  const actions = abortActions.get(signal) ?? new Set();
+  if (actions.size === 0) signal.addEventListener('abort', runAbortActions);
+  abortActions.set(signal, actions.add(action));
+  return () => {
+    actions.delete(action);
+    if (actions.size === 0) signal.removeEventListener('abort', runAbortActions);
+  };
+}
+
+function runAbortActions(this: AbortSignal): void {
+  for (const action of abortActions.get(this)!) action();
 }

@@ -13,7 +13,7 @@
 #include <parallel/algorithm>
 #endif
 
-constexpr int FIBONACCI = 27, SPAWNS = 317810, ADDITIONS = 4096, SORTED = 2000000, ROUNDS = 9;
+constexpr int FIBONACCI = 27, SPAWNS = 317810, ADDITIONS = 4096, SORTED = 2000000, ROUNDS = 9, FORKS = 10000;
 alignas(64) static float a[ADDITIONS], b[ADDITIONS];
 static std::atomic<long> arrivals;
 
@@ -93,8 +93,8 @@ int main(int, char **argv) {
   for (double &value : values) value = random() / 4294967296.0;
 
   double task = fastest(1, [] { if (root() != 196418) abort(); }) / SPAWNS;
-  double additions = fastest(2000, forkAdd);
-  double meeting = fastest(2000, forkMeet);
+  double additions = fastest(FORKS, forkAdd);
+  double meeting = fastest(FORKS, forkMeet);
   double sorting = fastest(1, [&] { sort(copy = values); });
   printf("{\"task\": %g, \"additions\": %g, \"meeting\": %g, \"sort\": %g}\n", task, additions, meeting, sorting);
 }

@@ -8,7 +8,7 @@ import {
   runLoopAsync,
 } from '../../runtime/loops.ts';
 import type { Settings } from '../../runtime/settings.ts';
-import type { AsyncOptions } from '../../runtime/supervise.ts';
+import { type AsyncOptions, onAbort } from '../../runtime/supervise.ts';
 import type { Launch, Policy, ReportedFault, Runner } from '../backend.ts';
 import type { BuiltLoop, Workspace } from './address-space.ts';
 import type { CpuExecutable, PlacedArray } from './executable.ts';
@@ -151,8 +151,6 @@ export class CpuRunner implements Runner {
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    work.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
   });
 }

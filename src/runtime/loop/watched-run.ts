@@ -6,7 +6,8 @@
 import { tracing } from '../../trace/hooks.ts';
 import { LoopStatus } from '../loop-abi.ts';
 import { nowNanos } from '../platform/index.ts';
-import { hasPool } from '../pool/current.ts';
+import { Cancelled } from '../pool/cancel-scopes.ts';
+import { hasPool, poolThread } from '../pool/current.ts';
 import { Fork } from './fork.ts';
 import type { LoopFault, LoopJob } from './job.ts';
 import { seatsFor } from './launch.ts';
@@ -30,6 +31,11 @@ function isWorthForking(job: LoopJob, first: number, nanosPerUnit: number): bool
   const nanos = (job.units - first) * nanosPerUnit;
   if (nanos < WORTH_FORKING_NANOS || seatsFor(job, first) < 2) return false;
   return hasPool() || forgoneNanos + nanos > WORTH_A_POOL_NANOS;
+}
+
+/** Whether the loop runs in a task whose group or asynchronous call has been cancelled. */
+function isCancelled(): boolean {
+  return hasPool() && poolThread().isCancelled;
 }
 
 export function runWatched(job: LoopJob): LoopFault | undefined {
@@ -69,6 +75,7 @@ class WatchedRun implements PollListener {
     // Past this point, a launch that is known to be short has shown that it still is.
     const growth = history.isReliable ? GROWTH * GROWTH : GROWTH;
     while (this.#end < units) {
+      if (isCancelled()) throw new Cancelled();
       this.#start = this.#end;
       this.#end = Math.min(units, this.#start + grain * Math.ceil(size / grain));
       if (this.#runSlice() !== LoopStatus.done) return this.#endEarly();
@@ -92,6 +99,10 @@ class WatchedRun implements PollListener {
 
   onPoll(): boolean {
     const job = this.#job;
+    if (isCancelled()) {
+      this.#failure = { error: new Cancelled() };
+      return false;
+    }
     if (this.#fork || this.#end === job.units || job.settings.threads === 1) return true;
     const elapsed = nowNanos() - this.#clock;
     if (elapsed < (hasPool() ? WORTH_FORKING_NANOS : WORTH_A_POOL_NANOS)) return true;

@@ -1,0 +1,132 @@
+// What loops.test.js and faults.test.js check with hand-written loops, as a user meets it: with compiled kernels.
+import { configure, kernel, parallel, withSettings } from 'lanewise';
+import { describe, expect, test, vi } from 'vitest';
+import { risingWork } from './fixtures/rising-work.js';
+import { runScript } from './fixtures/run-script.js';
+
+configure({ threads: 3 });
+
+const compiled = kernel(risingWork);
+const LENGTH = 6007;
+const expected = new Int32Array(LENGTH);
+const expectedOdd = risingWork(new Int32Array(LENGTH), expected);
+
+describe.each(['stealing', 'static', 'dynamic', 'guided'])('under the %s schedule', (schedule) => {
+  test.each([0, 1, 100, 10 * LENGTH])('a kernel with grain %i runs each iteration once', async (grain) => {
+    const [visits, out] = [new Int32Array(LENGTH), new Int32Array(LENGTH)];
+    const scheduled = compiled.with({ schedule, grain });
+    const viaSettings = () => withSettings({ schedule, chunk: grain }, () => compiled(visits, out));
+    expect([scheduled(visits, out), await scheduled.async(visits, out), viaSettings()]).toEqual(
+      Array(3).fill(expectedOdd),
+    );
+    expect(out.join()).toBe(expected.join());
+    expect([...new Set(visits)]).toEqual([3]);
+  });
+
+  test('a kernel throws the miss that plain JavaScript meets first', () => {
+    const out = new Int32Array(4001);
+    expect(() => compiled.with({ schedule })(new Int32Array(LENGTH), out)).toThrow(/Index 4001 is out of bounds/);
+    expect(out.join()).toBe(expected.subarray(0, 4001).join());
+  });
+});
+
+test('a thousand calls in flight each get their own answer, while some are aborted', async () => {
+  const sum = kernel((count) => {
+    let total = 0;
+    for (const i of parallel(count)) total += i;
+    return total;
+  });
+  await sum.async(1);
+  const warn = vi.spyOn(process, 'emitWarning');
+  const controller = new AbortController();
+  const abortable = sum.with({ signal: controller.signal });
+  const calls = Array.from({ length: 1000 }, (_, k) => (k % 10 === 9 ? abortable.async(2 ** 50) : sum.async(100 * k)));
+  const settled = Promise.allSettled(calls);
+  await calls[0];
+  controller.abort('aborted');
+  expect((await settled).map(({ value, reason }) => reason ?? value)).toEqual(
+    calls.map((_, k) => (k % 10 === 9 ? 'aborted' : Math.abs(50 * k * (100 * k - 1)))),
+  );
+  expect(warn).not.toHaveBeenCalled();
+});
+
+const url = (path) => JSON.stringify(new URL(path, import.meta.url));
+const LANEWISE = url('../../dist/index.js');
+const ENDLESS = `
+  import { alloc, kernel, parallel, task } from ${LANEWISE};
+  const endless = kernel((begun) => {
+    for (const i of parallel(begun.length)) {
+      begun[i] = 1;
+      let x = 0.5;
+      while (x < 1) x *= x;
+      begun[i] = x;
+    }
+  });
+  const begun = alloc(Int32Array, 256);`;
+
+/** Waits until two threads are inside the loop: the second starts in the middle. */
+const UNTIL_BEGUN =
+  'while (!begun.includes(1, begun.length / 2)) await new Promise((resolve) => setTimeout(resolve, 5));';
+
+function workerOf(source, data = 'undefined') {
+  const url = JSON.stringify(`data:text/javascript,${encodeURIComponent(source)}`);
+  return `new Worker(new URL(${url}), { execArgv: [], workerData: ${data} })`;
+}
+
+describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the target %s', (target) => {
+  const env = { LANEWISE_TARGET: target, LANEWISE_THREADS: '2' };
+
+  test.each([
+    ['an asynchronous call', 'endless.async(begun);'],
+    ['a task', 'task(() => endless(begun)).async();'],
+  ])('in %s, process.exit() ends the process', async (_, start) => {
+    const ending = await runScript(`${ENDLESS} ${start} ${UNTIL_BEGUN} process.exit(7);`, { env });
+    expect(ending).toMatchObject({ code: 7, stderr: '' });
+  });
+
+  test('Ctrl-C ends the process', async () => {
+    const watcher = `
+      import { writeSync } from 'node:fs';
+      import { workerData as begun } from 'node:worker_threads';
+      ${UNTIL_BEGUN}
+      writeSync(1, 'begun');`;
+    const source = `${ENDLESS}
+      import { Worker } from 'node:worker_threads';
+      ${workerOf(watcher, 'begun')};
+      endless(begun);`;
+    const onStart = (child) => child.stdout.once('data', () => child.kill('SIGINT'));
+    expect(await runScript(source, { env, onStart })).toMatchObject({ signal: 'SIGINT', stdout: 'begun' });
+  });
+
+  test("terminate() ends the user's Worker, with its pool", async () => {
+    const inWorker = `${ENDLESS}
+      import { parentPort } from 'node:worker_threads';
+      parentPort.postMessage(begun);
+      endless(begun);`;
+    const source = `
+      import { once } from 'node:events';
+      import { Worker } from 'node:worker_threads';
+      const worker = ${workerOf(inWorker)};
+      const [begun] = await once(worker, 'message');
+      ${UNTIL_BEGUN}
+      console.log(await worker.terminate());`;
+    expect(await runScript(source, { env })).toMatchObject({ code: 0, stdout: '1', stderr: '' });
+  });
+});
+
+test("kernels run in several of the user's Workers at once", async () => {
+  const inWorker = `
+    import { parentPort } from 'node:worker_threads';
+    import { kernel } from ${LANEWISE};
+    import { risingWork } from ${url('./fixtures/rising-work.js')};
+    const compiled = kernel(risingWork);
+    const args = [new Int32Array(${LENGTH}), new Int32Array(${LENGTH})];
+    parentPort.postMessage([compiled(...args), await compiled.async(...args), compiled(...args)]);`;
+  const source = `
+    import { once } from 'node:events';
+    import { Worker } from 'node:worker_threads';
+    const workers = [1, 2].map(() => ${workerOf(inWorker)});
+    console.log((await Promise.all(workers.map((worker) => once(worker, 'message')))).join());`;
+  const stdout = Array(6).fill(expectedOdd).join();
+  expect(await runScript(source)).toMatchObject({ code: 0, stdout, stderr: '' });
+});
