@@ -1,0 +1,58 @@
+/** SSSE3 to SSE4.2: blends, roundings, integer extremes, and loads that extend. */
+import { selectWith, shuffle, VECTOR_FLOATS, VECTORS } from './portable.ts';
+import { asm, at, type Code, type CTarget, cast, forKinds, operand, type Rule, type Rules } from './rules.ts';
+import { SSE2 } from './sse2.ts';
+import { Encoding, memory, ROUNDINGS, register, SUFFIX } from './x86.ts';
+
+const x = new Encoding(16);
+
+/** The instruction that loads each narrow element into a 32-bit lane, and the element's size. */
+export const EXTENSIONS = {
+  i8: ['pmovsxbd', 1],
+  u8: ['pmovzxbd', 1],
+  i16: ['pmovsxwd', 2],
+  u16: ['pmovzxwd', 2],
+} as const;
+
+/** The instructions that later extensions keep. */
+// biome-ignore format: one rule a line
+export function sse4Rules(x: Encoding, round = 'round'): Rules {
+  const rounding = (kind: 'f32x' | 'f64x') => ([op, mode]: [string, number]): [string, Rule] =>
+    [op, (a) => x.unary(kind, `${round}${SUFFIX[kind]} $${mode},`, a)];
+  const extension = ([element, [mnemonic, bytes]]: [string, readonly [string, number]]): [string, Rule] =>
+    [`load ${element}`, (address) => asm('i32x', `${x.prefix}${mnemonic} %1, %0`, '=v', memory('m', (bytes * x.bytes) / 4, address))];
+  return {
+    ...forKinds(VECTOR_FLOATS, (kind) => Object.fromEntries(Object.entries(ROUNDINGS).map(rounding(kind)))),
+    ...Object.fromEntries(Object.entries(EXTENSIONS).map(extension)),
+    'min i32x': (a, b) => x.binary('i32x', 'pminsd', a, b),
+    'max i32x': (a, b) => x.binary('i32x', 'pmaxsd', a, b),
+    'abs i32x': (a) => x.unary('i32x', 'pabsd', a),
+  };
+}
+
+/** Within each 16 bytes of `a`, moves the low `bytes` of every lane to the front. */
+export function lowBytes(x: Encoding, bytes: 1 | 2, a: Code): string {
+  const source = (k: number): number => (k & ~15) + ((4 * Math.floor(k / bytes) + (k % bytes)) % 16);
+  return shuffle(
+    'u8x',
+    cast('u8x', a),
+    cast('u8x', a),
+    Array.from({ length: x.bytes }, (_, k) => source(k)),
+  );
+}
+
+// biome-ignore format: one rule a line
+const RULES: Rules = {
+  ...forKinds(VECTORS, (kind) => ({
+    select: selectWith(kind, (mask, a, b) => asm(kind, `blendv${SUFFIX[kind]} %3, %2, %0`, '=v', operand('0', b), register(a), operand('Yz', mask))),
+  })),
+  'store 1': (address, a) => `${at('i32', address)} = ${cast('i32x', lowBytes(x, 1, a))}[0]`,
+  'store 2': (address, a) => `${at('i64', address)} = ${cast('i64x', lowBytes(x, 2, a))}[0]`,
+};
+
+export const SSE4: CTarget = {
+  facts: { ...SSE2.facts, rounds: true },
+  flags: [...SSE2.flags, '-msse4.2', '-mpopcnt'],
+  prelude: SSE2.prelude,
+  rules: { ...SSE2.rules, ...sse4Rules(x), ...RULES },
+};
