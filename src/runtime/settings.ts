@@ -1,3 +1,4 @@
+import type { AnyFunction } from '../diagnostics/location.ts';
 import { exportedBy } from './exported.ts';
 import { AsyncVariable, availableCores, environmentVariable } from './platform/index.ts';
 import { MAX_THREADS } from './pool/layout.ts';
@@ -55,6 +56,9 @@ let asyncScopes: AsyncVariable<Scope> | undefined;
 /** The settings of the running task or team member, which cannot await. They hide all other scopes. */
 export const pinned: { settings: Settings | undefined } = { settings: undefined };
 
+/** Lets traces hear of each change, with the public function that is making it. */
+export const settingsObserver: { onChange?: (change: SettingsChange, caller: AnyFunction) => void } = {};
+
 /** The settings in force: the same frozen object for as long as none of them changes. */
 export function currentSettings(): Settings {
   return pinned.settings ?? innermostScope().settings;
@@ -68,6 +72,7 @@ export function settings(): Settings {
 /** Changes settings until the innermost `withSettings`, task or team member ends, or else for the whole program. */
 export function configure(change: SettingsChange): void {
   const changed = changeSettings(currentSettings(), change);
+  settingsObserver.onChange?.(change, configure);
   if (pinned.settings) pinned.settings = changed;
   else innermostScope().settings = changed;
 }
@@ -76,6 +81,7 @@ export function configure(change: SettingsChange): void {
 export function withSettings<Result>(change: SettingsChange, fn: () => Result): Result {
   const changed = changeSettings(currentSettings(), change);
   if (typeof fn !== 'function') throw new TypeError(`withSettings needs a function to call, but got ${show(fn)}.`);
+  settingsObserver.onChange?.(change, withSettings);
   const outer = pinned.settings;
   if (!outer) {
     asyncScopes ??= new AsyncVariable();

@@ -5,6 +5,7 @@ import { INBOX, OWNER, slotOf } from '../runtime/pool/layout.ts';
 import { Outcome, RecordKind, RecordWord, type WorkRecord } from '../runtime/pool/records.ts';
 import { defineRecordKind, type PoolThread } from '../runtime/pool/thread.ts';
 import { tracing } from '../trace/hooks.ts';
+import '../trace/marks.ts';
 import type { Blueprint } from './copy/blueprint.ts';
 import { Program } from './copy/program.ts';
 import { packError } from './errors.ts';

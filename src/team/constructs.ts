@@ -11,6 +11,7 @@ import type { PoolThread } from '../runtime/pool/thread.ts';
 import { show } from '../runtime/show.ts';
 import { running } from '../tasks/frame.ts';
 import { tracing } from '../trace/hooks.ts';
+import { markCall } from '../trace/marks.ts';
 import { Member } from './member.ts';
 
 /** A barrier that cannot open, because a member has left the team. */
@@ -87,6 +88,8 @@ export function memberFor(construct: string): Member | undefined {
 /** `caller` is the public function that is running, which the error's location lies above. */
 export function meet(member: Member | undefined, place: string, caller: AnyFunction): void {
   const state = member?.region.state;
+  // All members reach the same barrier, so one speaks for them.
+  if (state && member.number === 0) markCall(place, caller);
   const span = state && tracing.tracer?.beginWait('barrier', place);
   const departure = state?.meet();
   tracing.tracer?.end(span);

@@ -3,6 +3,7 @@ import { currentSettings } from '../runtime/settings.ts';
 import { type Activity, byStart, SiteTable, type Tally, type Trace, type TraceEvent } from './events.ts';
 import { type Place, placeOf } from './labels.ts';
 import { ASYNC, kindOf } from './log.ts';
+import './marks.ts';
 import { Field, ROW, TallyField } from './recording.ts';
 import { closeSession, openSession } from './session.ts';
 import type { Tracer } from './tracer.ts';

@@ -2,7 +2,7 @@
 
 /**
  * `launch` is a whole loop or team on its caller, and `work` is one thread's unbroken part in a loop, team or task.
- * A `steal` has no length.
+ * A `steal` has no length, and nor has a `mark`, which gives the line of a barrier or of a change of settings.
  */
 export const EVENT_KINDS = [
   'launch',
@@ -14,6 +14,7 @@ export const EVENT_KINDS = [
   'barrier',
   'mpi',
   'sleep',
+  'mark',
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 

@@ -37,6 +37,7 @@ export interface Span extends Work {
 
 const WORK = codeOf('work');
 const STEAL = codeOf('steal');
+const MARK = codeOf('mark');
 const ATTEMPTS_TO_FIND_WORK = 2;
 
 export class Tracer {
@@ -115,6 +116,12 @@ export class Tracer {
     if (!this.#owns(work)) return;
     const now = this.now();
     this.#log.close(this.#log.open(STEAL, work.label, NO_LABEL, work.launch, now), now);
+  }
+
+  mark(site: Site, detail?: string): void {
+    const now = this.now();
+    const text = detail ? this.labels.ofDetail(detail) : NO_LABEL;
+    this.#log.close(this.#log.open(MARK, this.labels.ofSite(site), text, 0, now), now);
   }
 
   /** Begins a span during which this thread does nothing else, unless it `isAsync`. */

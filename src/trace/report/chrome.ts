@@ -3,7 +3,7 @@ import type { EventKind, Trace, TraceEvent } from '../events.ts';
 import { tracksOf } from './tracks.ts';
 
 export interface ChromeEvent {
-  /** `X` for a span, `i` for a steal, and `M` for the name of a process or thread. */
+  /** `X` for a span, `i` for a steal or a mark, and `M` for the name of a process or thread. */
   readonly ph: 'X' | 'i' | 'M';
   readonly name: string;
   readonly cat?: EventKind;
@@ -60,5 +60,6 @@ function chromeEvent({ sites }: Trace, event: TraceEvent, tid: number): ChromeEv
   if (amount) args[AMOUNT_NAMES[cat] ?? 'amount'] = amount;
   if (launch) args.launch = launch;
   const ts = Math.round(start * 1e3) / 1e3;
-  return cat === 'steal' ? { ph: 'i', name, cat, pid, tid, ts, args } : { ph: 'X', name, cat, pid, tid, ts, dur, args };
+  const isInstant = cat === 'steal' || cat === 'mark';
+  return isInstant ? { ph: 'i', name, cat, pid, tid, ts, args } : { ph: 'X', name, cat, pid, tid, ts, dur, args };
 }

@@ -15,6 +15,7 @@ const COLOURS: Readonly<Record<EventKind, string>> = {
   barrier: '#f4907a',
   mpi: '#5cc8d0',
   sleep: '#e6e8eb',
+  mark: '#c0262d',
 };
 
 const STYLE = `
@@ -105,12 +106,12 @@ function timelineOf(trace: Trace): TimelineData {
   };
 }
 
-/** Spans that may hold others take a lane for each depth. Work, sleep and steals share the last lane. */
+/** Spans that may hold others take a lane for each depth. Work, sleep, steals and marks share the last lane. */
 function lanesOf(events: readonly TraceEvent[]): TraceEvent[][] {
   const lanes: TraceEvent[][] = [];
   const innermost: TraceEvent[] = [];
   for (const event of events) {
-    if (event.kind === 'work' || event.kind === 'sleep' || event.kind === 'steal') {
+    if (['work', 'sleep', 'steal', 'mark'].includes(event.kind)) {
       innermost.push(event);
       continue;
     }

@@ -108,7 +108,7 @@ export function showTimeline(window: PageWindow, { duration, kinds, sites, detai
       const width = GUTTER + Math.min(start + length - view.from, view.length) * scale - x;
       const { name } = kinds[kind]!;
       const alpha = chosenSite < 0 || site === chosenSite ? 1 : 0.15;
-      if (name === 'steal') {
+      if (name === 'steal' || name === 'mark') {
         if (alpha === 1) steals.add(Math.floor(x));
       } else if (width < 1) {
         if (Math.floor(x) !== sliver.x || kind !== sliver.kind) flush();
