@@ -29,6 +29,8 @@ export interface Remark {
 export interface Widening {
   readonly lanes: number;
   readonly parts: number;
+  /** Most of its values are doubles, which take two registers for each part. Masks are kept in their form. */
+  readonly doubles?: boolean | undefined;
 }
 
 /** One of the function's results. The launcher combines the blocks' values, beginning with `start`. */

@@ -11,7 +11,7 @@ import { contract } from './passes/contract.ts';
 import { checkDependences } from './passes/dependences.ts';
 import { findExtents } from './passes/extents.ts';
 import { hoistInvariants, hoistLoads } from './passes/hoist.ts';
-import { lowerOperations } from './passes/lower.ts';
+import { lowerOperations, lowerRounding } from './passes/lower.ts';
 import { mergeDivergentBranches } from './passes/merge-branches.ts';
 import { narrow } from './passes/narrow.ts';
 import { instrumentRaces } from './passes/races.ts';
@@ -67,6 +67,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'math', required: true, when: uses('math'), run: (c) => { hoistInvariants(c.fn); inlineLibrary(c); } },
   flatten,
   { name: 'lower', required: true, run: ({ fn }) => lowerOperations(fn) },
+  { name: 'lower-rounding', required: true, when: (c) => !c.facts.rounds, run: ({ fn }) => lowerRounding(fn) },
   hoist,
   tidy,
 ];

@@ -86,15 +86,16 @@ export class Uniformity {
   #sweep(): boolean {
     let changed = false;
     for (const block of this.region.blocks) {
-      if (block === this.region.header) continue;
-      for (const value of [...block.phis, ...block.instrs]) {
+      const isHeader = block === this.region.header;
+      for (const value of isHeader ? block.instrs : [...block.phis, ...block.instrs]) {
         if (value.type === 'void') continue;
         const [before, found] = [this.#shapes.get(value), this.#transfer(value)];
         const shape = before === undefined || before === found ? found : 'varying';
         if (shape !== before) changed = true;
         this.#shapes.set(value, shape);
       }
-      if (block.end.op === 'branch' && !this.branchDiverges(block) && !this.isUniform(block.end.args[0]!, block)) {
+      if (isHeader || block.end.op !== 'branch' || this.branchDiverges(block)) continue;
+      if (!this.isUniform(block.end.args[0]!, block)) {
         this.#divergentBranches.add(block);
         this.#findJoins(block);
         changed = true;

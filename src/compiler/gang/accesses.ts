@@ -38,7 +38,11 @@ export class Accesses {
     const type = elementType(memory.element);
     if (stride === 1 && this.#canMask(run)) return [{ type, registers: this.#loadRow(run, 1, mask) }];
     const oneByOne = (field: number): Wide => loadLaneByLane(lanes, type, memory, this.#indices(run, field), mask);
-    return lanes.unless(this.#reachesOut(run), () => fields.map(oneByOne), () => this.#wholeRecords(run, fields));
+    return lanes.unless(
+      this.#reachesOut(run),
+      () => fields.map(oneByOne),
+      () => this.#wholeRecords(run, fields),
+    );
   }
 
   storeFields(run: Run, fields: ReadonlyMap<number, Wide>, mask: Wide | undefined): void {
@@ -67,7 +71,9 @@ export class Accesses {
       const index = w.pure('i32', { op: 'lane', lane: lane % w.lanes, args: [registers[Math.floor(lane / w.lanes)]!] });
       return w.evaluate(type, { op: 'load', memory, offset: 0, args: [index] });
     };
-    return lanes.build(type, (first, kind) => w.pure(kind, { op: 'vector', args: times(lanes.lanesIn(kind), (lane) => element(first + lane)) }));
+    return lanes.build(type, (first, kind) =>
+      w.pure(kind, { op: 'vector', args: times(lanes.lanesIn(kind), (lane) => element(first + lane)) }),
+    );
   }
 
   scatter(memory: Memory, indices: Wide, value: Wide, mask: Wide | undefined): void {
@@ -82,7 +88,13 @@ export class Accesses {
     }
   }
 
-  update(memory: Memory, combine: Combine, indices: Wide | Operand, value: Wide | Operand, mask: Wide | undefined): void {
+  update(
+    memory: Memory,
+    combine: Combine,
+    indices: Wide | Operand,
+    value: Wide | Operand,
+    mask: Wide | undefined,
+  ): void {
     const w = this.#w;
     forEachLane(this.#lanes, mask, [indices, value], ([index, operand]) => {
       const old = w.evaluate(elementType(memory.element), { op: 'load', memory, offset: 0, args: [index!] });
@@ -109,7 +121,11 @@ export class Accesses {
 
   #reachesOut(run: Run): Operand {
     const w = this.#w;
-    const starts = w.op('max', w.op('add', this.#length(run.memory), int(1 - Math.abs(run.stride) * this.#lanes.width)), int(0));
+    const starts = w.op(
+      'max',
+      w.op('add', this.#length(run.memory), int(1 - Math.abs(run.stride) * this.#lanes.width)),
+      int(0),
+    );
     return w.test('not', w.test('ltu', w.op('add', run.base, int(this.#lowest(run))), starts));
   }
 
@@ -124,14 +140,22 @@ export class Accesses {
     const { memory, as = memory.element } = run;
     const lanes = this.#lanes.lanesIn(this.#lanes.kindOf(elementType(as)));
     const step = (lanes * ELEMENT_BYTES[as]) / ELEMENT_BYTES[memory.element];
-    return times((count * this.#lanes.width) / lanes, (k) => ({ memory, as: run.as, offset: this.#lowest(run) + k * step }));
+    return times((count * this.#lanes.width) / lanes, (k) => ({
+      memory,
+      as: run.as,
+      offset: this.#lowest(run) + k * step,
+    }));
   }
 
   #loadRow(run: Run, count: number, mask?: Wide): Operand[] {
     const type = elementType(run.memory.element);
     const masks = mask && this.#lanes.maskAs(maskFor(type), mask);
     return this.#row(run, count).map((place, k) =>
-      this.#w.evaluate(this.#lanes.kindOf(type), { op: 'load', ...place, args: masks ? [run.base, masks[k]!] : [run.base] }),
+      this.#w.evaluate(this.#lanes.kindOf(type), {
+        op: 'load',
+        ...place,
+        args: masks ? [run.base, masks[k]!] : [run.base],
+      }),
     );
   }
 
@@ -180,7 +204,10 @@ export class Accesses {
     const count = Math.abs(run.stride);
     const some = [...fields.values()][0]!;
     const arrange = (field: (k: number) => Wide): readonly Operand[] => {
-      const row = interleave(lanes, times(count, (k) => field(k).registers));
+      const row = interleave(
+        lanes,
+        times(count, (k) => field(k).registers),
+      );
       return run.stride < 0 ? this.#reversed(row) : row;
     };
     const row = arrange((k) => fields.get(k) ?? some);
@@ -198,7 +225,12 @@ export class Accesses {
     }
   }
 
-  #operandsAt(doubles: boolean, place: number, indices: Wide, mask: Wide | undefined): { index: Operand; half: 0 | 1 | undefined; masks: Operand[] } {
+  #operandsAt(
+    doubles: boolean,
+    place: number,
+    indices: Wide,
+    mask: Wide | undefined,
+  ): { index: Operand; half: 0 | 1 | undefined; masks: Operand[] } {
     return {
       index: indices.registers[doubles ? place >> 1 : place]!,
       half: doubles ? ((place % 2) as 0 | 1) : undefined,

@@ -19,7 +19,9 @@ export class Accumulators {
     this.#initial = initial;
     for (const [phi, start] of initial) {
       const { type, reduction } = phi;
-      const value = countsOnce(reduction!) ? lanes.constant(type, identityOf(reduction.combine, type)) : lanes.splat(start);
+      const value = countsOnce(reduction!)
+        ? lanes.constant(type, identityOf(reduction.combine, type))
+        : lanes.splat(start);
       this.#cells.set(phi, lanes.cell(type, value));
     }
   }
@@ -64,7 +66,8 @@ function countsOnce(reduction: Reduction): reduction is Fold & { combine: 'add' 
 function beats(lanes: Lanes, group: readonly Phi[], a: Wide[], b: Wide[]): Wide {
   const place = (kind: Reduction['kind']): number => group.findIndex(({ reduction }) => reduction!.kind === kind);
   const [stamp, best] = [place('stamp'), place('best')];
-  const less = (k: number, reversed: boolean): Wide => (reversed ? lanes.op('lt', b[k]!, a[k]!) : lanes.op('lt', a[k]!, b[k]!));
+  const less = (k: number, reversed: boolean): Wide =>
+    reversed ? lanes.op('lt', b[k]!, a[k]!) : lanes.op('lt', a[k]!, b[k]!);
   const rule = group[best]?.reduction;
   if (rule?.kind !== 'best') return less(stamp, true);
   const better = less(best, !rule.least);

@@ -11,10 +11,18 @@ export function foldLanes(gang: Lanes, tuple: Wide[], combine: CombineLanes): Op
   let values = tuple.map((value) => (value.type === 'bool' ? gang.select(value, int(1), int(0)) : value));
   while (lanes.parts > 1) {
     lanes = new Lanes(w, lanes.parts / 2, 'm32');
-    values = combine(lanes, values.map((value) => half(value, 0)), values.map((value) => half(value, 1)));
+    values = combine(
+      lanes,
+      values.map((value) => half(value, 0)),
+      values.map((value) => half(value, 1)),
+    );
   }
   for (let distance = w.lanes / 2; distance >= 1; distance /= 2) {
-    values = combine(lanes, values, values.map((value) => swapped(lanes, value, distance)));
+    values = combine(
+      lanes,
+      values,
+      values.map((value) => swapped(lanes, value, distance)),
+    );
   }
   return values.map(({ type, registers }, k) => {
     const scalar = w.pure(type, { op: 'lane', lane: 0, args: [registers[0]!] });

@@ -8,7 +8,12 @@ export const MAX_INTERLEAVE = 8;
  * Every `stride`th element of a row of registers, from `offset` on. An even stride is halved step by step, and the
  * steps are shared between offsets: all 8 fields of a record cost 3 shuffles each.
  */
-export function deinterleave(lanes: Lanes, row: readonly Operand[], stride: number, offset: number): readonly Operand[] {
+export function deinterleave(
+  lanes: Lanes,
+  row: readonly Operand[],
+  stride: number,
+  offset: number,
+): readonly Operand[] {
   if (stride === 1) return row;
   const step = stride % 2 === 0 ? 2 : stride;
   const picked = permute(lanes, row, row.length / step, (element) => element * step + (offset % step));
@@ -19,22 +24,53 @@ export function deinterleave(lanes: Lanes, row: readonly Operand[], stride: numb
 export function interleave(lanes: Lanes, fields: readonly (readonly Operand[])[]): readonly Operand[] {
   if (fields.length === 1) return fields[0]!;
   const halved = fields.length % 2 === 0 && fields.length > 2;
-  const rows = halved ? [0, 1].map((parity) => interleave(lanes, fields.filter((_, k) => k % 2 === parity))) : fields;
+  const rows = halved
+    ? [0, 1].map((parity) =>
+        interleave(
+          lanes,
+          fields.filter((_, k) => k % 2 === parity),
+        ),
+      )
+    : fields;
   const sources = rows.flat();
   const rowLength = (sources.length / rows.length) * lanes.lanesIn(sources[0]!.kind as VectorKind);
-  return permute(lanes, sources, sources.length, (element) => (element % rows.length) * rowLength + Math.floor(element / rows.length));
+  return permute(
+    lanes,
+    sources,
+    sources.length,
+    (element) => (element % rows.length) * rowLength + Math.floor(element / rows.length),
+  );
 }
 
 /** `count` registers whose element `k` is element `source(k)` of the row. */
-export function permute(lanes: Lanes, row: readonly Operand[], count: number, source: (element: number) => number): Operand[] {
+export function permute(
+  lanes: Lanes,
+  row: readonly Operand[],
+  count: number,
+  source: (element: number) => number,
+): Operand[] {
   const size = lanes.lanesIn(row[0]!.kind as VectorKind);
   return times(count, (place) => {
     const wanted = times(size, (lane) => source(place * size + lane));
     const registerOf = (element: number): number => Math.floor(element / size);
     const [first, second = first, ...others] = new Set(wanted.map(registerOf));
     const from = (register: number, otherwise: (element: number, lane: number) => number): number[] =>
-      wanted.map((element, lane) => (registerOf(element) === register ? size + (element % size) : otherwise(element, lane)));
-    const start = lanes.shuffle(row[first!]!, row[second!]!, from(second!, (element) => element % size));
-    return others.reduce((merged, next) => lanes.shuffle(merged, row[next]!, from(next, (_, lane) => lane)), start);
+      wanted.map((element, lane) =>
+        registerOf(element) === register ? size + (element % size) : otherwise(element, lane),
+      );
+    const start = lanes.shuffle(
+      row[first!]!,
+      row[second!]!,
+      from(second!, (element) => element % size),
+    );
+    return others.reduce(
+      (merged, next) =>
+        lanes.shuffle(
+          merged,
+          row[next]!,
+          from(next, (_, lane) => lane),
+        ),
+      start,
+    );
   });
 }

@@ -41,7 +41,12 @@ export function firstLane(lanes: Lanes, mask: Wide): Operand {
   const lane = w.cell('i32');
   const search = (k: number): void => {
     if (k === words.length - 1) w.assign(lane, lowest(k));
-    else w.if(w.test('ne', words[k]!, int(0)), () => w.assign(lane, lowest(k)), () => search(k + 1));
+    else
+      w.if(
+        w.test('ne', words[k]!, int(0)),
+        () => w.assign(lane, lowest(k)),
+        () => search(k + 1),
+      );
   };
   search(0);
   return w.read(lane);
@@ -56,7 +61,11 @@ export function forEachLane(
 ): void {
   const { w } = lanes;
   const readers = values.map((value, slot) => spill(lanes, slot, value));
-  const visit = (lane: Operand): void => body(readers.map((read) => read(lane)), lane);
+  const visit = (lane: Operand): void =>
+    body(
+      readers.map((read) => read(lane)),
+      lane,
+    );
   if (!mask) {
     w.count(lanes.width, 1, visit);
     return;
@@ -78,7 +87,12 @@ export function loadLaneByLane(lanes: Lanes, type: Type, memory: Memory, indices
   const { w } = lanes;
   const loaded = park(lanes, 1, lanes.constant(type, 0));
   forEachLane(lanes, mask, [indices], (args, lane) => {
-    w.append({ op: 'store', memory: loaded, offset: 0, args: [lane, w.evaluate(type, { op: 'load', memory, offset: 0, args })] });
+    w.append({
+      op: 'store',
+      memory: loaded,
+      offset: 0,
+      args: [lane, w.evaluate(type, { op: 'load', memory, offset: 0, args })],
+    });
   });
   return lanes.build(type, (offset, kind) => w.evaluate(kind, { op: 'load', memory: loaded, offset, args: [int(0)] }));
 }

@@ -42,6 +42,8 @@ export class Lanes {
   readonly #maskKind: MaskKind;
   /** The halves from which a narrow mask was made. */
   readonly #halves = new Map<Operand, Operand[]>();
+  /** The mask of which another is the complement. */
+  readonly #complements = new Map<Wide | Operand, Wide | Operand>();
 
   constructor(w: Writer, parts: number, maskKind: MaskKind) {
     this.w = w;
@@ -131,6 +133,8 @@ export class Lanes {
   }
 
   select(condition: Wide | Operand, whenTrue: Wide | Operand, whenFalse: Wide | Operand): Wide {
+    const complement = this.#complements.get(condition);
+    if (complement) return this.select(complement, whenFalse, whenTrue);
     const [yes, no] = [this.splat(whenTrue), this.splat(whenFalse)];
     if (yes.type === 'bool') return this.op('or', this.op('and', condition, yes), this.without(no, condition));
     const masks = isWide(condition) ? this.maskAs(maskFor(yes.type), condition) : undefined;
@@ -210,7 +214,9 @@ export class Lanes {
     const kind = kinds.size === 1 ? [...kinds][0]! : this.#maskKind;
     const operands = args.map((arg) => this.maskAs(kind, this.splat(arg)));
     const registers = operands[0]!.map((_, place) => this.w.op(op, ...operands.map((operand) => operand[place]!)));
-    return { type: 'bool', registers };
+    const result: Wide = { type: 'bool', registers };
+    if (op === 'not') this.#complements.set(result, args[0]!);
+    return result;
   }
 
   #fold(op: Operation, registers: readonly Operand[]): Operand {
@@ -225,6 +231,9 @@ export class Lanes {
 
   #convert(op: PureOp, kind: VectorKind, { type, registers }: Wide, place: number): Operand {
     if (kind === 'f64x') return this.w.pure(kind, { op, args: [registers[place >> 1]!], half: (place % 2) as 0 | 1 });
-    return this.w.pure(kind, { op, args: type === 'f64' ? registers.slice(2 * place, 2 * place + 2) : [registers[place]!] });
+    return this.w.pure(kind, {
+      op,
+      args: type === 'f64' ? registers.slice(2 * place, 2 * place + 2) : [registers[place]!],
+    });
   }
 }

@@ -39,27 +39,18 @@ export class MaskPlan {
   readonly #shapes: Uniformity;
   readonly #meetings = new Map<Block, Meeting>();
   readonly #retries = new Set<Instr | Block>();
-  readonly #faultyLoops = new Set<Block>();
   readonly #loaded: ReadonlySet<number>;
   #mayRetry: boolean;
-  #faults = 0;
 
   /** `body` is that of the loop whose iterations are the lanes. */
   constructor(cfg: Cfg, shapes: Uniformity, body: readonly Construct[], retry: boolean) {
     this.#cfg = cfg;
     this.#shapes = shapes;
     this.#mayRetry = retry;
-    this.#loaded = new Set(instrsIn(shapes.region.blocks).flatMap((instr) => (instr.op === 'load' ? [instr.array.aliasClass] : [])));
+    this.#loaded = new Set(
+      instrsIn(shapes.region.blocks).flatMap((instr) => (instr.op === 'load' ? [instr.array.aliasClass] : [])),
+    );
     this.#close(shapes.region.header, this.#walk(body));
-  }
-
-  /** Whether lanes may fault and leave the rest of the gang to finish. */
-  get hasFaults(): boolean {
-    return this.#faults > 0;
-  }
-
-  hasFaultsIn(header: Block): boolean {
-    return this.#faultyLoops.has(header);
   }
 
   /** At a `block`'s follow, or at the end of a trip of the loop with this header. */
@@ -75,8 +66,16 @@ export class MaskPlan {
   /** The arms in the order in which they run. The one that goes round the loop comes last, where it can jump. */
   arms({ yes, no }: Branch): { first: Construct[]; last: Construct[]; firstIsYes: boolean } {
     const rank = ([head]: Construct[]): number =>
-      head!.kind !== 'edge' ? (head!.kind === 'code' && this.#cfg.isDoomed(head!.block) ? -1 : 1) : this.#cfg.isBackEdge(head!.from, head!.to) ? 2 : 0;
-    return rank(no) < rank(yes) ? { first: no, last: yes, firstIsYes: false } : { first: yes, last: no, firstIsYes: true };
+      head!.kind !== 'edge'
+        ? head!.kind === 'code' && this.#cfg.isDoomed(head!.block)
+          ? -1
+          : 1
+        : this.#cfg.isBackEdge(head!.from, head!.to)
+          ? 2
+          : 0;
+    return rank(no) < rank(yes)
+      ? { first: no, last: yes, firstIsYes: false }
+      : { first: yes, last: no, firstIsYes: true };
   }
 
   /** Whether the constructs must not, or had better not, run with an empty mask. */
@@ -128,10 +127,8 @@ export class MaskPlan {
         return this.#close(construct.follow, this.#walk(construct.body));
       case 'loop': {
         const { loop, body } = construct;
-        const before = this.#faults;
         for (const instr of instrsIn(loop.blocks)) this.#noteEffect(instr);
         const escapes = this.#close(loop.header, this.#walk(body));
-        if (this.#faults > before) this.#faultyLoops.add(loop.header);
         if (this.#shapes.loopDiverges(loop)) for (const each of escapes) each.parted = true;
         return escapes;
       }
@@ -159,7 +156,6 @@ export class MaskPlan {
       this.#retries.add(site);
       return [];
     }
-    this.#faults++;
     return [{ to: undefined, parted: true, deferred: false }];
   }
 

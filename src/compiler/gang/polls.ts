@@ -32,6 +32,9 @@ export class Polls {
   poll(loop: Loop): void {
     const cost = this.#costs.get(loop);
     if (!cost) return;
-    this.#w.append({ op: 'poll', cost: cost.op === 'const' ? { kind: 'i32', value: cost.sample } : this.#w.param('i32', cost) });
+    this.#w.append({
+      op: 'poll',
+      cost: cost.op === 'const' ? { kind: 'i32', value: cost.sample } : this.#w.param('i32', cost),
+    });
   }
 }

@@ -23,8 +23,10 @@ export function recordAt<T extends Load | Store>(first: T, stride: number, taken
   for (const instr of after(first, first.block)) {
     if (instr.op === 'assert') break;
     if (!isMemory(instr) || instr.array.aliasClass !== first.array.aliasClass || taken.has(instr)) continue;
-    const [otherRoot, offset] = instr.op === 'load' || instr.op === 'store' ? splitIndex(instr.args[0]!) : [undefined, 0];
-    const sameRecord = instr.array === first.array && otherRoot === root && Math.max(high, offset) - Math.min(low, offset) < stride;
+    const [otherRoot, offset] =
+      instr.op === 'load' || instr.op === 'store' ? splitIndex(instr.args[0]!) : [undefined, 0];
+    const sameRecord =
+      instr.array === first.array && otherRoot === root && Math.max(high, offset) - Math.min(low, offset) < stride;
     if (!sameRecord && instr.op === 'load' && first.op === 'load') continue;
     if (!sameRecord || (found.has(offset) && (instr.op === first.op || first.op === 'store'))) break;
     [low, high] = [Math.min(low, offset), Math.max(high, offset)];

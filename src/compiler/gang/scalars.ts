@@ -12,7 +12,8 @@ const MAX_UNROLLED_FILL = 8;
 /** An index as a part that its neighbours share and a constant. */
 export function splitIndex(index: Value): [root: Value, offset: number] {
   const [root, offset] = index.args;
-  const splits = index.op === 'add' && index.type === 'i32' && offset!.op === 'const' && Math.abs(offset!.value) < MAX_OFFSET;
+  const splits =
+    index.op === 'add' && index.type === 'i32' && offset!.op === 'const' && Math.abs(offset!.value) < MAX_OFFSET;
   return splits ? [root!, offset!.value] : [index, 0];
 }
 
@@ -45,9 +46,15 @@ export class Scalars {
         const [root, offset] = splitIndex(instr.args[0]!);
         const place = { memory: w.memoryOf(instr.array), offset };
         const index = this.of(root);
-        const load = (): Operand => w.evaluate(elementType(instr.array.element), { op: 'load', ...place, args: [index] });
+        const load = (): Operand =>
+          w.evaluate(elementType(instr.array.element), { op: 'load', ...place, args: [index] });
         if (instr.op === 'load') this.define(instr, load());
-        else w.append({ op: 'store', ...place, args: [index, instr.op === 'update' ? w.op(instr.combine, load(), args[1]!) : args[1]!] });
+        else
+          w.append({
+            op: 'store',
+            ...place,
+            args: [index, instr.op === 'update' ? w.op(instr.combine, load(), args[1]!) : args[1]!],
+          });
         return;
       }
       case 'fill':
@@ -83,7 +90,9 @@ export class Scalars {
     const w = this.#w;
     const lanes = new Lanes(w, STRANDS / w.lanes, 'm64');
     const memory = w.memoryOf(array);
-    const strands = lanes.build('f64', (offset, kind) => w.evaluate(kind, { op: 'load', memory, offset, args: [int(0)] }));
+    const strands = lanes.build('f64', (offset, kind) =>
+      w.evaluate(kind, { op: 'load', memory, offset, args: [int(0)] }),
+    );
     return foldLanes(lanes, [strands], (narrower, [a], [b]) => [narrower.op(combine, a!, b!)])[0]!;
   }
 }

@@ -5,7 +5,7 @@ import { STRANDS } from '../blocks.ts';
 import type { Compilation, Widening } from '../compilation.ts';
 import { MAX_INTERLEAVE } from '../gang/interleave.ts';
 import { instrsIn } from '../ir/edit.ts';
-import { type Block, ELEMENT_BYTES, type Instr, isMemory, isPure, type Value } from '../ir/ir.ts';
+import { type Block, ELEMENT_BYTES, type Instr, isMemory, isPure, type Phi, type Value } from '../ir/ir.ts';
 
 const UNKNOWN_TRIPS = 16;
 const FEW_TRIPS = 24;
@@ -45,10 +45,15 @@ export function canTakeLanes(loop: Loop): boolean {
   const holdsStrands = [...loop.blocks].some((block) => block !== header && block.mark?.hasStrands);
   if (!header.mark || header.mark.kind === 'ordered' || counted?.counter.type !== 'i32' || holdsStrands) return false;
   return (
-    header.phis.every((phi) => phi === counted.counter || phi.reduction) &&
+    header.phis.every((phi) => phi === counted.counter || combinesOnLanes(phi)) &&
     header.instrs.every(isPure) &&
     exitEdges(loop).length === 1
   );
+}
+
+/** Partial results that wrap at 32 bits can only be combined as such. */
+function combinesOnLanes({ reduction, type }: Phi): boolean {
+  return !!reduction && (reduction.kind !== 'fold' || !reduction.wrap || type === 'i32');
 }
 
 class CostModel {
@@ -119,8 +124,8 @@ class CostModel {
     const varies = (instr: Instr): boolean =>
       (instr.type === 'void' ? instr.args : [instr]).some((value) => shapes.shape(value, instr.block) === 'varying');
     const isDouble = (instr: Instr): boolean => [instr, ...instr.args].some(({ type }) => type === 'f64');
-    const doubles = total((instr) => +(varies(instr) && isDouble(instr)));
-    const lanes = facts.registerBytes / (doubles > total((instr) => +varies(instr)) / 2 ? 8 : 4);
+    const doubles = total((instr) => +(varies(instr) && isDouble(instr))) > total((instr) => +varies(instr)) / 3;
+    const lanes = facts.registerBytes / 4;
 
     const privateBytes = [...shapes.privateArrays].reduce(
       (sum, { length, element }) => sum + length.sample * ELEMENT_BYTES[element],
@@ -151,7 +156,7 @@ class CostModel {
       );
     const widest = Math.min(loop.header.mark!.hasStrands ? STRANDS : trips, MAX_STACK_BYTES / privateBytes);
     while (parts > 1 && lanes * parts > widest) parts /= 2;
-    return { cost, widenings: [[loop.header, { lanes, parts }]] };
+    return { cost, widenings: [[loop.header, { lanes, parts, doubles }]] };
   }
 
   #accessCost(instr: Instr & { array: { local: boolean } }, shapes: Uniformity, lanes: number): number {

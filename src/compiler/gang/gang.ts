@@ -1,0 +1,372 @@
+import type { Cfg } from '../analysis/cfg.ts';
+import type { Construct } from '../analysis/structure.ts';
+import type { Uniformity } from '../analysis/uniformity.ts';
+import { STRANDS } from '../blocks.ts';
+import type { Compilation } from '../compilation.ts';
+import { incoming } from '../ir/edit.ts';
+import type { ArrayRef, Assert, Block, Instr, Phi, Value } from '../ir/ir.ts';
+import type { Accumulators } from './accumulators.ts';
+import type { Label, Operand } from './code.ts';
+import { Faults } from './faults.ts';
+import { GangMemory } from './gang-memory.ts';
+import { isWide, type Lanes, type Wide, type WideCell } from './lanes.ts';
+import { MaskPlan, type Meeting } from './mask-plan.ts';
+import type { Polls } from './polls.ts';
+import type { Scalars } from './scalars.ts';
+import { GangValues } from './values.ts';
+import { type Cell, int, type Writer } from './writer.ts';
+
+/** What all the gangs of one loop share. */
+export interface Region {
+  readonly c: Compilation;
+  readonly cfg: Cfg;
+  readonly shapes: Uniformity;
+  readonly body: readonly Construct[];
+  readonly counter: Phi;
+  readonly scalars: Scalars;
+  readonly polls: Polls;
+  readonly accumulators: Accumulators;
+  /** The iteration that feeds strand 0. */
+  readonly origin: Operand;
+}
+
+export interface GangOptions {
+  /** The iteration in lane 0. */
+  readonly first: Operand;
+  readonly active?: Wide | undefined;
+  /** Where to go if a lane faults while the gang can still be run again. */
+  readonly retry?: Label | undefined;
+  readonly residents?: ReadonlyMap<ArrayRef, WideCell> | undefined;
+}
+
+/** The lanes that run a piece of code. */
+interface Mask {
+  /** Missing where all do. */
+  readonly lanes: Wide | undefined;
+  /** Known to hold at least one. */
+  readonly occupied: boolean;
+}
+
+/** The follow of a `block`, or the header of a loop, as edges see it. */
+interface Target {
+  readonly kind: 'follow' | 'header';
+  readonly block: Block;
+  readonly meeting: Meeting;
+  readonly phis: ReadonlyMap<Phi, Cell | WideCell>;
+  /** The lanes that have arrived, where they need not be those that set out. */
+  readonly arrived: WideCell | undefined;
+  /** The masks of the edges written so far. */
+  readonly edges: Mask[];
+}
+
+/** What lies between a piece of code and the end of the gang. `rest` is where the lanes that were left behind run. */
+type Frame =
+  | { readonly kind: 'target'; readonly target: Target; readonly label: Label }
+  | { readonly kind: 'rest'; readonly label: Label }
+  | { readonly kind: 'parted' };
+
+/** Writes one trip of a loop for a gang of iterations, with masks in the place of divergent branches. */
+export function writeGang(region: Region, lanes: Lanes, options: GangOptions): void {
+  new Gang(region, lanes, options).write();
+}
+
+class Gang {
+  readonly #region: Region;
+  readonly #options: GangOptions;
+  readonly #shapes: Uniformity;
+  readonly #lanes: Lanes;
+  readonly #w: Writer;
+  readonly #plan: MaskPlan;
+  readonly #values: GangValues;
+  readonly #memory: GangMemory;
+  readonly #faults: Faults;
+  /** Innermost last. */
+  readonly #frames: Frame[] = [];
+
+  constructor(region: Region, lanes: Lanes, options: GangOptions) {
+    const { c, cfg, shapes, body, scalars } = region;
+    this.#region = region;
+    this.#options = options;
+    this.#shapes = shapes;
+    this.#lanes = lanes;
+    this.#w = lanes.w;
+    this.#plan = new MaskPlan(cfg, shapes, body, !!options.retry);
+    this.#values = new GangValues(lanes, scalars, shapes);
+    this.#memory = new GangMemory(c, lanes, shapes, scalars, this.#values, options.residents ?? new Map());
+    this.#faults = new Faults(lanes);
+  }
+
+  write(): void {
+    const { counter, accumulators, polls, body } = this.#region;
+    const lanes = this.#lanes;
+    polls.poll(this.#shapes.region);
+    this.#values.define(counter, this.#options.first);
+    for (const phi of accumulators.phis) this.#values.define(phi, lanes.read(accumulators.cellFor(phi, lanes)));
+    this.#beforeRest(() => this.#walk(body, { lanes: this.#options.active, occupied: true }));
+    this.#faults.failIfRaised();
+  }
+
+  #within(frame: Frame | undefined, write: () => void): void {
+    const depth = this.#frames.length;
+    if (frame) this.#frames.push(frame);
+    write();
+    this.#frames.length = depth;
+  }
+
+  #beforeRest(write: () => void): void {
+    this.#w.block((label) => this.#within({ kind: 'rest', label }, write));
+  }
+
+  #walk(constructs: readonly Construct[], entering: Mask): void {
+    let mask = entering;
+    this.#within(undefined, () => {
+      for (const [k, construct] of constructs.entries()) {
+        if (!mask.occupied && construct.kind !== 'edge' && this.#plan.needsLanes(constructs.slice(k))) {
+          mask = this.#occupy(mask);
+        }
+        if (construct.kind === 'code') mask = this.#code(construct.block, mask);
+        else if (construct.kind === 'block') mask = this.#block(construct, mask);
+        else if (construct.kind === 'loop') this.#loop(construct, mask);
+        else if (construct.kind === 'if') this.#branch(construct, mask);
+        else if (construct.kind === 'edge') this.#edge(construct, mask);
+        else this.#fail(construct.block, mask);
+      }
+    });
+  }
+
+  /** No lane is left here: goes to the nearest place where some may be waiting. */
+  #moveOn(): void {
+    const stop = this.#frames.findLast(
+      (frame) => frame.kind === 'rest' || (frame.kind === 'target' && frame.target.meeting.waits),
+    );
+    this.#w.goto((stop as { label: Label }).label);
+  }
+
+  #occupy({ lanes, occupied }: Mask): Mask {
+    if (!occupied) this.#w.if(this.#w.test('not', this.#lanes.any(lanes!)), () => this.#moveOn());
+    return { lanes, occupied: true };
+  }
+
+  #ifOccupied({ lanes, occupied }: Mask, write: () => void): void {
+    if (occupied) write();
+    else this.#w.if(this.#lanes.any(lanes!), write);
+  }
+
+  #lanesOf(mask: Mask): Wide {
+    return mask.lanes ?? this.#lanes.constant('bool', 1);
+  }
+
+  /** The lanes of `mask` where `condition` is `truth`. */
+  #where({ lanes }: Mask, condition: Wide | Operand, truth: boolean): Wide {
+    if (!lanes) return truth ? this.#lanes.splat(condition) : this.#lanes.op('not', condition);
+    return truth ? this.#lanes.op('and', lanes, condition) : this.#lanes.without(lanes, condition);
+  }
+
+  #anyWhere(mask: Mask, condition: Wide | Operand, truth: boolean): Operand {
+    if (!isWide(condition) && mask.occupied) return truth ? condition : this.#w.test('not', condition);
+    if (!mask.lanes && !truth) return this.#w.test('not', this.#lanes.all(condition as Wide));
+    return this.#lanes.any(this.#where(mask, condition, truth));
+  }
+
+  /** Lanes that have waited since there were `sites` places of fault may have been stopped meanwhile. */
+  #resume(lanes: Wide, sites: number): Mask {
+    return { lanes: this.#faults.sites > sites ? this.#faults.survivors(lanes) : lanes, occupied: false };
+  }
+
+  #code(block: Block, entering: Mask): Mask {
+    let mask = entering;
+    for (const phi of block.phis) this.#values.hold(phi, mask.lanes);
+    for (const instr of block.instrs) {
+      if (instr.op === 'assert') mask = this.#assert(instr, mask);
+      else this.#instruction(instr, mask);
+      if (instr.type !== 'void') this.#values.hold(instr, mask.lanes);
+    }
+    return mask;
+  }
+
+  #instruction(instr: Exclude<Instr, Assert>, mask: Mask): void {
+    switch (instr.op) {
+      case 'load':
+      case 'store':
+      case 'update':
+      case 'fill':
+        this.#memory.run(instr, mask.lanes);
+        return;
+      case 'strand': {
+        const trip = this.#w.op('sub', this.#options.first, this.#region.origin);
+        this.#values.define(instr, this.#w.op('and', trip, int(STRANDS - 1)));
+        return;
+      }
+      case 'math':
+      case 'check':
+      case 'total':
+        throw new Error(`'${instr.op}' cannot run on lanes`);
+      default:
+        if (this.#shapes.shape(instr) !== 'varying') this.#region.scalars.run(instr);
+        else
+          this.#values.define(instr, this.#lanes.apply(instr.op, instr.type, this.#operands(instr.args, instr.block)));
+    }
+  }
+
+  #operands(args: readonly Value[], user: Block): (Wide | Operand)[] {
+    return args.map((arg) => this.#values.of(arg, user));
+  }
+
+  #assert(assert: Assert, mask: Mask): Mask {
+    const { block, fault, args } = assert;
+    const holds = this.#values.of(args[0]!, block);
+    const broken = this.#anyWhere(mask, holds, false);
+    if (this.#plan.retries(assert)) {
+      this.#w.rarely(broken, () => this.#w.goto(this.#options.retry!));
+      return mask;
+    }
+    const left = this.#lanes.cell('bool', this.#lanesOf(mask));
+    this.#w.rarely(broken, () => {
+      this.#faults.raise(fault, this.#where(mask, holds, false), this.#operands(args.slice(1), block));
+      this.#lanes.assign(left, this.#occupy({ lanes: this.#faults.survivors(mask.lanes), occupied: false }).lanes!);
+    });
+    return { lanes: this.#lanes.read(left), occupied: mask.occupied };
+  }
+
+  #fail(block: Block, mask: Mask): void {
+    const { end } = block;
+    if (end.op !== 'fail') throw new Error('A loop on lanes cannot return');
+    this.#ifOccupied(mask, () => this.#faults.raise(end.fault, this.#lanesOf(mask), this.#operands(end.args, block)));
+    this.#moveOn();
+  }
+
+  #branch(branch: Construct & { kind: 'if' }, mask: Mask): void {
+    const { block, yes, no } = branch;
+    if (block === this.#shapes.region.header) {
+      this.#walk(yes, mask);
+      return;
+    }
+    const condition = this.#values.of(block.end.args[0]!, block);
+    if (this.#plan.retries(block)) {
+      const doomedIf = this.#region.cfg.isDoomed(block.end.targets[0]!);
+      this.#w.rarely(this.#anyWhere(mask, condition, doomedIf), () => this.#w.goto(this.#options.retry!));
+      this.#walk(doomedIf ? no : yes, mask);
+    } else if (isWide(condition)) {
+      const { first, last, firstIsYes } = this.#plan.arms(branch);
+      const { sites } = this.#faults;
+      const lanes = this.#where(mask, condition, firstIsYes);
+      this.#beforeRest(() => this.#walk(first, { lanes, occupied: false }));
+      this.#within({ kind: 'parted' }, () =>
+        this.#walk(last, this.#resume(this.#where(mask, condition, !firstIsYes), sites)),
+      );
+    } else {
+      this.#w.if(
+        condition,
+        () => this.#walk(yes, mask),
+        () => this.#walk(no, mask),
+      );
+    }
+  }
+
+  #target(kind: Target['kind'], block: Block): Target {
+    const [lanes, meeting] = [this.#lanes, this.#plan.meetingAt(block)];
+    // A defined start keeps the registers free until here.
+    const cell = (phi: Phi): Cell | WideCell =>
+      this.#shapes.shape(phi) === 'varying'
+        ? lanes.cell(phi.type, lanes.constant(phi.type, 0))
+        : this.#w.cell(phi.type, { kind: phi.type, value: 0 });
+    const needsMask = meeting.loses || (kind === 'header' && meeting.waits);
+    const arrived = needsMask ? lanes.cell('bool', lanes.constant('bool', 0)) : undefined;
+    return { kind, block, meeting, phis: new Map(block.phis.map((phi) => [phi, cell(phi)])), arrived, edges: [] };
+  }
+
+  #readPhis({ phis }: Target): void {
+    for (const [phi, cell] of phis)
+      this.#values.define(phi, 'cells' in cell ? this.#lanes.read(cell) : this.#w.read(cell));
+  }
+
+  #block({ follow, body }: Construct & { kind: 'block' }, mask: Mask): Mask {
+    const target = this.#target('follow', follow);
+    const { sites } = this.#faults;
+    this.#w.block((label) => this.#within({ kind: 'target', target, label }, () => this.#walk(body, mask)));
+    this.#readPhis(target);
+    if (!target.arrived) return mask;
+    this.#frames.push({ kind: 'parted' });
+    const lanes = this.#lanes.read(target.arrived);
+    if (target.meeting.waits) return this.#resume(lanes, sites);
+    return { lanes, occupied: target.edges.every(({ occupied }) => occupied) };
+  }
+
+  #loop({ loop, body }: Construct & { kind: 'loop' }, mask: Mask): void {
+    const [lanes, w] = [this.#lanes, this.#w];
+    const target = this.#target('header', loop.header);
+    const { arrived, meeting } = target;
+    const diverges = this.#shapes.loopDiverges(loop);
+    const { sites } = this.#faults;
+    if (diverges) this.#values.startHolding(loop);
+    this.#arrive(target, loop.preheader, mask, false);
+    const trip = (again: Label): void => {
+      this.#region.polls.poll(loop);
+      this.#readPhis(target);
+      const running = arrived ? { lanes: lanes.read(arrived), occupied: true } : mask;
+      const run = (label: Label): void =>
+        this.#within({ kind: 'target', target, label }, () => this.#walk(body, running));
+      if (!meeting.waits) {
+        run(again);
+        return;
+      }
+      lanes.assign(arrived!, lanes.constant('bool', 0));
+      w.block(run);
+      lanes.assign(arrived!, this.#occupy(this.#resume(lanes.read(arrived!), sites)).lanes!);
+      w.goto(again);
+    };
+    this.#within(diverges ? { kind: 'parted' } : undefined, () => w.loop(trip));
+  }
+
+  #edge({ from, to }: Construct & { kind: 'edge' }, entering: Mask): void {
+    if (to === this.#shapes.region.header) {
+      this.#finishTrip(from, entering);
+      return;
+    }
+    let stop: Label | undefined;
+    let [parted, leavesLoop] = [false, false];
+    for (const frame of this.#frames.toReversed()) {
+      if (frame.kind !== 'target') {
+        parted = true;
+        if (frame.kind === 'rest') stop ??= frame.label;
+        continue;
+      }
+      const { target, label } = frame;
+      if (target.block !== to) {
+        if (parted && target.meeting.waits) stop ??= label;
+        leavesLoop ||= target.kind === 'header';
+        continue;
+      }
+      const restarts = target.kind === 'header' && !target.meeting.waits;
+      const mask = restarts ? this.#occupy(entering) : entering;
+      // A loop has one back edge, so only a follow can hold other lanes' values.
+      const shared = target.kind === 'follow' && target.meeting.waits && (leavesLoop || target.edges.length > 0);
+      this.#arrive(target, from, mask, shared);
+      this.#w.goto(stop ?? label);
+      return;
+    }
+  }
+
+  /** Gives the target's phis their values. If it is `shared`, other lanes may have done so already. */
+  #arrive({ phis, arrived, edges }: Target, from: Block, mask: Mask, shared: boolean): void {
+    const lanes = this.#lanes;
+    for (const [phi, cell] of phis) {
+      const value = incoming(phi, from);
+      if ('cells' in cell) lanes.assign(cell, this.#values.wide(value, from), shared ? mask.lanes : undefined);
+      else if (shared) this.#ifOccupied(mask, () => this.#w.assign(cell, this.#region.scalars.of(value)));
+      else this.#w.assign(cell, this.#region.scalars.of(value));
+    }
+    const own = this.#lanesOf(mask);
+    if (arrived) lanes.assign(arrived, shared ? lanes.op('or', lanes.read(arrived), own) : own);
+    edges.push(mask);
+  }
+
+  #finishTrip(latch: Block, mask: Mask): void {
+    const { accumulators } = this.#region;
+    for (const phi of accumulators.phis) {
+      const next = this.#values.wide(incoming(phi, latch), latch);
+      this.#lanes.assign(accumulators.cellFor(phi, this.#lanes), next, mask.lanes);
+    }
+    this.#moveOn();
+  }
+}

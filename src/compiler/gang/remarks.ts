@@ -1,0 +1,101 @@
+import type { Cfg, Loop } from '../analysis/cfg.ts';
+import type { Uniformity } from '../analysis/uniformity.ts';
+import type { Compilation, Remark } from '../compilation.ts';
+import { instrsIn } from '../ir/edit.ts';
+import type { Assert, Block, Load, Store, Value } from '../ir/ir.ts';
+import { isContiguous } from './gang-memory.ts';
+
+/** Tells the user what a loop on lanes pays for: branches that diverge, and elements that are not neighbours. */
+export function remarkOnRegion(c: Compilation, cfg: Cfg, shapes: Uniformity): void {
+  const { header, blocks } = shapes.region;
+  const { lanes, parts } = c.widenings.get(header)!;
+  const gang = parts > 1 ? `, ${lanes * parts} iterations at a time` : '';
+  add(c, { kind: 'lanes', loc: header.mark!.loc, message: `this loop runs on ${lanes} lanes${gang}` });
+  for (const block of blocks) {
+    if (cfg.isDoomed(block)) continue;
+    if (shapes.branchDiverges(block)) remarkOnBranch(c, cfg, shapes, block);
+    for (const instr of block.instrs) if (instr.op === 'load' || instr.op === 'store') remarkOnAccess(c, shapes, instr);
+  }
+}
+
+/** The parallel loops that got no lanes, and the bounds checks that are left in any loop. */
+export function remarkOnScalarCode(c: Compilation, cfg: Cfg): void {
+  const onLanes = (loop: Loop): boolean => c.widenings.has(loop.header);
+  for (const loop of cfg.loops) {
+    const { mark } = loop.header;
+    const sharesLanes = cfg.loopsAround(loop.header).some(onLanes);
+    const holdsLanes = cfg.loops.some((inner) => onLanes(inner) && loop.blocks.has(inner.header));
+    if (mark?.kind !== 'parallel' || sharesLanes || holdsLanes) continue;
+    add(c, {
+      kind: 'lanes',
+      loc: mark.loc,
+      message: 'this loop runs on one lane, because more would not be faster',
+      advice: 'Lanes pay when neighbouring iterations use neighbouring elements.',
+    });
+  }
+  for (const instr of instrsIn(c.fn.blocks))
+    if (instr.op === 'assert' && cfg.loopOf(instr.block)) remarkOnCheck(c, instr);
+}
+
+function remarkOnBranch(c: Compilation, cfg: Cfg, shapes: Uniformity, block: Block): void {
+  const { loc, args, targets } = block.end;
+  if (targets.some((target) => cfg.isDoomed(target))) return;
+  const cause = causeOf(args[0]!, shapes);
+  const loop = cfg.loopOf(block)!;
+  const message = targets.some((target) => !loop.blocks.has(target))
+    ? `lanes leave this loop at different times, because the test depends on ${cause}; each waits for the slowest`
+    : `this branch diverges, because it depends on ${cause}; both sides run where lanes disagree`;
+  add(c, {
+    kind: 'divergence',
+    loc,
+    message,
+    advice: 'It costs least when neighbouring iterations take the same path.',
+  });
+}
+
+function remarkOnAccess(c: Compilation, shapes: Uniformity, { op, array, args, block, loc }: Load | Store): void {
+  const index = args[0]!;
+  const stride = shapes.shape(index, block);
+  if (stride === 0 || (isContiguous(stride) && !shapes.privateArrays.has(array))) return;
+  const why =
+    stride === 'varying'
+      ? `its index depends on ${causeOf(index, shapes)}`
+      : `neighbouring iterations are ${Math.abs(stride)} elements apart`;
+  add(c, {
+    kind: op === 'load' ? 'gather' : 'scatter',
+    loc,
+    message: `'${array.name}' is ${op === 'load' ? 'gathered' : 'scattered'} one element at a time, because ${why}`,
+    advice: 'Where you can, lay the data out so that neighbouring iterations use neighbouring elements.',
+  });
+}
+
+function remarkOnCheck(c: Compilation, { fault: id }: Assert): void {
+  const fault = c.env.faults[id]!;
+  if (fault.kind !== 'bounds' || c.races.has(id)) return;
+  add(c, {
+    kind: 'bounds-check',
+    loc: fault.loc,
+    message: `the index into '${fault.array}' is checked each time, because its range is not known at launch`,
+    advice: 'Clamping or masking the index with a bound that is known at launch removes the check.',
+  });
+}
+
+/** The nearest thing that the user has a name for, among those that make `value` differ between lanes. */
+function causeOf(value: Value, shapes: Uniformity): string {
+  const sources = new Set([value]);
+  for (const source of sources) {
+    if (source.op === 'load') return `'${source.array.name}'`;
+    if (source.op === 'phi' && source.name && source.block !== shapes.region.header) return `'${source.name}'`;
+    if (source.block === shapes.region.header && source.op === 'phi') continue;
+    for (const arg of source.args) if (!shapes.isUniform(arg, source.block)) sources.add(arg);
+  }
+  return "the loop's index";
+}
+
+/** Copies of one piece of code, and the parts of one test, get one remark. */
+function add({ remarks }: Compilation, remark: Remark): void {
+  const { kind, loc } = remark;
+  const repeats = (other: Remark): boolean =>
+    other.kind === kind && other.loc.fn === loc.fn && other.loc.offset === loc.offset;
+  if (!remarks.some(repeats)) remarks.push(remark);
+}
