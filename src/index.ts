@@ -1,5 +1,12 @@
+export type { Precision } from './compiler/precision.ts';
 export { KernelError } from './diagnostics/kernel-error.ts';
+export type { TargetName } from './launch/backend.ts';
+export type { Explanation } from './launch/explain/explanation.ts';
+export { type Kernel, kernel } from './launch/kernel.ts';
+export type { KernelOptions } from './launch/options.ts';
+export { targets } from './launch/targets.ts';
 export { random } from './random.ts';
+export { parallel } from './range.ts';
 export { alloc } from './runtime/alloc.ts';
 export {
   configure,
