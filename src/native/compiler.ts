@@ -37,7 +37,7 @@ const TIME_LIMIT_MS = 300_000;
 const MAX_REPORTED_LINES = 20;
 
 /** GCC and Clang both take every one of these. */
-const COMPILE_FLAGS = [
+export const COMPILE_FLAGS = [
   ['-O2', '-fPIC'],
   // JavaScript's arithmetic: no fused rounding, wrapping integers, and views of one buffer that may overlap.
   ['-ffp-contract=off', '-fwrapv', '-fno-strict-aliasing', '-fno-math-errno'],
