@@ -16,7 +16,7 @@ import { Value, type Values } from './values.ts';
 type Scattered = Extract<Statement | Expression, { op: 'gather' | 'scatter' }>;
 
 export function nameOf({ id }: Memory): string {
-  return `m${id}`;
+  return `array${id}`;
 }
 
 export class Expressions {
