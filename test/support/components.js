@@ -22,10 +22,12 @@ const COMPONENTS = {
   mpirun: { programs: ['mpirun'], from: "Debian's openmpi-bin" },
   node24: { programs: [join(TOOLS, 'node24/bin/node')], from: "conda-forge's nodejs 24" },
   numba: { programs: [join(TOOLS, 'numba/bin/python')], from: "conda-forge's numba" },
+  nvrtc: { programs: [join(TOOLS, 'nvrtc')], from: "conda-forge's cuda-nvrtc and cuda-cudart-dev" },
   'opt-19': { programs: ['opt-19'], from: "Debian's llvm-19" },
   'qemu-aarch64': { programs: ['qemu-aarch64'], from: "Debian's qemu-user" },
   'qemu-x86_64': { programs: ['qemu-x86_64'], from: "Debian's qemu-user" },
   spin: { programs: ['spin'], from: "Debian's spin" },
+  swiftshader: { programs: ['/usr/lib/chromium'], from: "Debian's chromium" },
 };
 
 function isExecutable(path) {

@@ -42,8 +42,8 @@ export function printWgsl(gpu: GpuFunction): string {
     ...printMemory(gpu),
     '',
     `fn run(${[...inputs.keys()].map((name) => `${name}: i32`).join(', ')}) -> Results {`,
-    // WGSL cannot tell that control never falls off a loop with `heading` set.
-    ...indent(['{', ...indent(printBody(gpu, WGSL)), '}', 'return Results();']),
+    // WGSL cannot always tell that control never falls off the body, and warns of the last `return` where it can.
+    ...indent(['if (true) {', ...indent(printBody(gpu, WGSL)), '}', 'return Results();']),
     '}',
     '',
     'fn merge(ours: Results, theirs: Results) -> Results {',

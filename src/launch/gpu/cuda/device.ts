@@ -100,9 +100,9 @@ export class CudaDevice implements Device<bigint, Code> {
     this.launch(code, workgroups, asDimensions(program.axes.map(({ size }) => size)), slots);
   }
 
-  /** Starts a kernel that has one parameter, whose bytes are `parameter`. */
-  launch({ handle }: Code, grid: Triple, block: Triple, parameter: ArrayBufferView): void {
-    const pointers = BigUint64Array.of(BigInt(addressOf(parameter)));
+  /** Starts a kernel, given the bytes of each of its parameters. */
+  launch({ handle }: Code, grid: Triple, block: Triple, ...parameters: ArrayBufferView[]): void {
+    const pointers = BigUint64Array.from(parameters, (parameter) => BigInt(addressOf(parameter)));
     this.#check(this.#enter().launch(handle, ...grid, ...block, 0, DEFAULT_STREAM, pointers, null), 'start the loop');
   }
 

@@ -83,8 +83,8 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
     const tail = bytes.length - ((bytes.length - head) % WORD);
     const writePart = (start: number, end: number): void => {
       const skipped = (offset + start) % WORD;
-      let words = bytes.subarray(start, end);
-      if (end - start < WORD) (words = new Uint8Array(WORD)).set(bytes.subarray(start, end), skipped);
+      const part = bytes.subarray(start, end);
+      const words = part.length < WORD ? Uint8Array.from({ length: WORD }, (_, k) => part[k - skipped] ?? 0) : part;
       if (end > start) this.#device.queue.writeBuffer(memory, offset + start - skipped, words);
     };
     this.#checked(() => {

@@ -1,0 +1,26 @@
+// The devices that tests run on: Chromium's software Vulkan driver for `webgpu`, and the stand-in driver for `cuda`.
+import { join } from 'node:path';
+import { requireComponent } from '../support/components.js';
+import { installStandIn } from './stand-in/install.js';
+
+export const GPU_TARGETS = ['webgpu', 'cuda'];
+
+let standIn;
+
+/** Gets a target's device ready. `context` is the argument that Vitest passes to the test. */
+export function requireDevice(context, target) {
+  if (target === 'webgpu') {
+    process.env.VK_ICD_FILENAMES = join(requireComponent(context, 'swiftshader'), 'vk_swiftshader_icd.json');
+    return undefined;
+  }
+  requireComponent(context, 'g++');
+  standIn ??= installStandIn(requireComponent(context, 'nvrtc'));
+  return standIn;
+}
+
+/** The context for a script, which cannot skip. */
+export const OUTSIDE_VITEST = {
+  skip(reason) {
+    throw new Error(reason);
+  },
+};
