@@ -98,7 +98,7 @@ test('wrong arguments get a clear error, and the next call works', () => {
     [[eight(), detach(eight()), 0.5], TypeError, /buffer of 'to' has been detached/],
     [[outside, eight(), 0.5], TypeError, /buffer of 'from' .* has shrunk/],
     [[new BigInt64Array(8), eight(), 0.5], KernelError, /'from' is a BigInt64Array/],
-    [[undefined, eight(), 0.5], TypeError, /Cannot read properties of undefined/],
+    [[undefined, eight(), 0.5], TypeError, /'from' is undefined/],
     [[eight(), {}, 0.5], TypeError, /parallel\(\) takes numbers, but got undefined/],
   ]) {
     const error = errorOf(() => compiled(...args));
@@ -145,7 +145,9 @@ test('a getter may call the kernel again, or take an array away', () => {
 test('a kernel keeps no argument alive', async () => {
   const script = `
     import { kernel, parallel } from 'lanewise';
-    const scale = kernel(${scale});
+    const scale = kernel((from, to, gain) => {
+      for (const i of parallel(to.length)) to[i] = from[i] * gain;
+    });
     function call(from, to) {
       scale(from, to, 0.5);
       return [from, to].map((array) => new WeakRef(array));

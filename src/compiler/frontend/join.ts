@@ -178,8 +178,11 @@ export class Join {
         (value) => value && optionsOf(value).filter((o) => o.kind === 'object' && alike(o, object)).length > 1,
       );
     const groups = new Map<unknown, (Val | undefined)[]>();
-    values.forEach((value, k) => {
-      for (const option of value ? optionsOf(value) : []) {
+    // The widest input sets the order, so that its tag passes through unchanged and a loop need not read it.
+    const inputs = values.map((value, k) => ({ options: value ? optionsOf(value) : [], k }));
+    inputs.sort((a, b) => b.options.length - a.options.length);
+    inputs.forEach(({ options, k }) => {
+      for (const option of options) {
         // Objects that only some paths make merge into one; those that all paths know stay apart.
         const leader = option.kind === 'object' && !crowded(option) && fresh.find((other) => alike(other, option));
         const key = leader || classOf(option);
