@@ -54,6 +54,9 @@ export const blockWhile: typeof Node.blockWhile = (words, index, value, millis) 
   return true;
 };
 
+/** Wasm's memory is shared, and so outlives any one thread. */
+export const beforeThreadEnds: typeof Node.beforeThreadEnds = () => true;
+
 export const clockOriginNanos: typeof Node.clockOriginNanos = () => performance.timeOrigin * 1e6;
 
 /** No outside profiler can listen to a page. */

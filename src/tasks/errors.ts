@@ -1,5 +1,6 @@
 /** Errors between threads. A structured clone would lose an error's class and its own properties. */
 import { KernelError } from '../diagnostics/kernel-error.ts';
+import type { SourceLocation } from '../diagnostics/location.ts';
 import { Cancelled } from '../runtime/pool/cancel-scopes.ts';
 import { objectKinds } from './host.ts';
 
@@ -20,6 +21,8 @@ export interface ErrorOrigin {
   classNamed(name: string): unknown;
   /** Rewrites the places that a message or a stack names. */
   relocate(text: string): string;
+  /** Undefined for a place that is in no copy. */
+  originalPlace?(place: SourceLocation): SourceLocation | undefined;
 }
 
 const MAX_CAUSES = 8;
@@ -59,6 +62,8 @@ export function unpackError(packed: PackedError, origin: ErrorOrigin): unknown {
     if (key !== 'cause')
       Object.defineProperty(error, key, { value, writable: true, enumerable: true, configurable: true });
   }
+  const place = error instanceof KernelError && error.location && origin.originalPlace?.(error.location);
+  if (place) Object.assign(error, { location: { file: place.file, line: place.line, column: place.column } });
   return error;
 }
 

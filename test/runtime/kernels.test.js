@@ -1,5 +1,5 @@
 // What loops.test.js and faults.test.js check with hand-written loops, as a user meets it: with compiled kernels.
-import { configure, kernel, parallel, withSettings } from 'lanewise';
+import { configure, kernel, parallel, task, withSettings } from 'lanewise';
 import { describe, expect, test, vi } from 'vitest';
 import { risingWork } from './fixtures/rising-work.js';
 import { runScript } from './fixtures/run-script.js';
@@ -54,10 +54,10 @@ const url = (path) => JSON.stringify(new URL(path, import.meta.url));
 const LANEWISE = url('../../dist/index.js');
 const ENDLESS = `
   import { alloc, kernel, parallel, task } from ${LANEWISE};
-  const endless = kernel((begun) => {
+  const endless = kernel((begun, start) => {
     for (const i of parallel(begun.length)) {
       begun[i] = 1;
-      let x = 0.5;
+      let x = start;
       while (x < 1) x *= x;
       begun[i] = x;
     }
@@ -77,8 +77,8 @@ describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the targ
   const env = { LANEWISE_TARGET: target, LANEWISE_THREADS: '2' };
 
   test.each([
-    ['an asynchronous call', 'endless.async(begun);'],
-    ['a task', 'task(() => endless(begun)).async();'],
+    ['an asynchronous call', 'endless.async(begun, 0.5);'],
+    ['a task', 'task(() => endless(begun, 0.5)).async();'],
   ])('in %s, process.exit() ends the process', async (_, start) => {
     const ending = await runScript(`${ENDLESS} ${start} ${UNTIL_BEGUN} process.exit(7);`, { env });
     expect(ending).toMatchObject({ code: 7, stderr: '' });
@@ -93,7 +93,7 @@ describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the targ
     const source = `${ENDLESS}
       import { Worker } from 'node:worker_threads';
       ${workerOf(watcher, 'begun')};
-      endless(begun);`;
+      endless(begun, 0.5);`;
     const onStart = (child) => child.stdout.once('data', () => child.kill('SIGINT'));
     expect(await runScript(source, { env, onStart })).toMatchObject({ signal: 'SIGINT', stdout: 'begun' });
   });
@@ -102,7 +102,7 @@ describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the targ
     const inWorker = `${ENDLESS}
       import { parentPort } from 'node:worker_threads';
       parentPort.postMessage(begun);
-      endless(begun);`;
+      endless(begun, 0.5);`;
     const source = `
       import { once } from 'node:events';
       import { Worker } from 'node:worker_threads';
@@ -112,6 +112,51 @@ describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the targ
       console.log(await worker.terminate());`;
     expect(await runScript(source, { env })).toMatchObject({ code: 0, stdout: '1', stderr: '' });
   });
+});
+
+describe.concurrent("while a task's kernel writes to the task's own array", () => {
+  const churning = (helpers) => `
+    import { alloc, kernel, parallel, task } from ${LANEWISE};
+    const churn = kernel((own, begun) => {
+      for (const i of parallel(2 ** 40)) {
+        begun[(i / 2 ** 30) & 1023] = 1;
+        own[(i * 4099) & 0x7fffff] = i;
+      }
+    });
+    const begun = alloc(Int32Array, 1024);
+    task(() => churn(new Float64Array(2 ** 23), begun)).async();
+    while (begun.filter(Boolean).length <= ${helpers}) await new Promise((resolve) => setTimeout(resolve, 5));`;
+  // Workers stop in no fixed order. With several helpers, some would outlive the array.
+  const env = { LANEWISE_THREADS: '4' };
+
+  test('process.exit() does not free the array under the threads that help', async () => {
+    expect(await runScript(`${churning(3)} process.exit(7);`, { env })).toMatchObject({ code: 7, stderr: '' });
+  });
+
+  test("nor does terminate() on the user's Worker", async () => {
+    const inWorker = `${churning(0)}
+      import { parentPort } from 'node:worker_threads';
+      setTimeout(() => parentPort.postMessage('begun'), 100);`;
+    const source = `
+      import { once } from 'node:events';
+      import { Worker } from 'node:worker_threads';
+      const worker = ${workerOf(inWorker)};
+      await once(worker, 'message');
+      console.log(await worker.terminate());`;
+    expect(await runScript(source, { env })).toMatchObject({ code: 0, stdout: '1', stderr: '' });
+  });
+});
+
+test('kernels in flight are not harmed by a worker that dies between them', async () => {
+  const call = () => compiled.async(new Int32Array(LENGTH), new Int32Array(LENGTH));
+  await call();
+  const results = await Promise.allSettled([call(), task(() => process.exit()).async(), call(), call()]);
+  expect(results.map(({ value, reason }) => value ?? reason.message)).toEqual([
+    expectedOdd,
+    expect.stringMatching(/^A worker thread died/),
+    expectedOdd,
+    expectedOdd,
+  ]);
 });
 
 test("kernels run in several of the user's Workers at once", async () => {

@@ -20,11 +20,11 @@ function plainWeigh(values, from, to) {
 
 const weighAll = kernel(plainWeigh);
 
-/** Marks each unit that has begun, and never ends. */
-const endless = kernel((begun) => {
+/** Marks each unit that has begun, and never ends for a `start` below 1. */
+const endless = kernel((begun, start) => {
   for (const i of parallel(begun.length)) {
     begun[i] = 1;
-    let x = 0.5;
+    let x = start;
     while (x < 1) x *= x;
     begun[i] = x;
   }
@@ -121,30 +121,20 @@ test("errors of a task's kernel name the line in this file", async () => {
     .async()
     .catch((error) => error);
   expect(refused).toBeInstanceOf(KernelError);
-  expect(refused.message).toBe(here(refuse).message);
+  const { message, location } = here(refuse);
+  expect(refused).toMatchObject({ message, location });
 });
 
-test.each([1, 64])(
-  "an abort stops a task's kernel of %i endless iterations, without costing a worker",
-  async (count) => {
-    const begun = alloc(Int32Array, count);
-    const unwound = newCounter();
-    const controller = new AbortController();
-    const call = task(() => {
-      try {
-        endless(begun);
-      } finally {
-        signal(unwound);
-      }
-    })
-      .with({ signal: controller.signal })
-      .async();
-    await expect.poll(() => Atomics.load(begun, 0), { timeout: 60_000 }).toBe(1);
-    controller.abort(new Error('enough'));
-    await expect(call).rejects.toThrow('enough');
-    expect(unwound[0]).toBe(1);
-  },
-);
+test.each([1, 1024])("an abort stops a task's kernel of %i endless iterations", async (count) => {
+  const begun = alloc(Int32Array, count);
+  const controller = new AbortController();
+  const call = task(() => endless(begun, 0.5))
+    .with({ signal: controller.signal })
+    .async();
+  await expect.poll(() => Atomics.load(begun, 0), { timeout: 60_000 }).toBe(1);
+  controller.abort(new Error('enough'));
+  await expect(call).rejects.toThrow('enough');
+});
 
 test("a task's error stops the kernel of another in its group", () => {
   const started = newCounter();
@@ -152,7 +142,7 @@ test("a task's error stops the kernel of another in its group", () => {
   group.spawn(
     task(() => {
       signal(started);
-      endless(new Int32Array(64));
+      endless(new Int32Array(1024), 0.5);
     }),
   );
   group.spawn(

@@ -1,8 +1,10 @@
 import { formatLocation, type Site } from '../../diagnostics/location.ts';
 import { tracing } from '../../trace/hooks.ts';
 import { Cancelled } from '../pool/cancel-scopes.ts';
+import { isClosed } from '../pool/closing.ts';
 import { poolThread } from '../pool/current.ts';
 import { workerDied } from '../pool/deaths.ts';
+import { OWNER } from '../pool/layout.ts';
 import type { Lease } from '../pool/leases.ts';
 import { Outcome, RecordKind, type WorkRecord } from '../pool/records.ts';
 import { CodeLease } from './code.ts';
@@ -30,6 +32,9 @@ export class Fork {
     reusable = launch;
     launch.prepare(job, first, seats, nanosPerUnit);
     launch.work = tracing.tracer?.span;
+    const lends = thread.slot !== OWNER && job.code.kind === 'native';
+    const isAlone = lends && isClosed(thread.words);
+    launch.isLent = lends && !isAlone;
     this.#job = job;
     this.#launch = launch;
     this.#launchLease = thread.leases.hold(launch.buffer, launch.buffer.byteLength);
@@ -38,7 +43,7 @@ export class Fork {
     // Other threads are about to use memory that would go with this one.
     thread.exposure.shield();
     thread.recruit(job.settings.threads);
-    for (let seat = 1; seat < seats && thread.freeRecords > 0; seat++) {
+    for (let seat = 1; !isAlone && seat < seats && thread.freeRecords > 0; seat++) {
       const record = thread.newRecord(RecordKind.seat, this.#launchLease.id, job.settings.threads);
       this.#codeLease.write(thread.words, record + SeatRecordWord.code);
       thread.words[record + SeatRecordWord.seat] = seat;

@@ -28,6 +28,8 @@ const Word = {
   chunked: 4,
   blockWords: 5,
   work: 6,
+  /** After the figures. */
+  lent: 18,
   cursor: LINE,
 } as const;
 const Figure = { first: 4, end: 5, pieceUnits: 6, nanosPerUnit: 7, address: 8 } as const;
@@ -82,6 +84,7 @@ export class Launch {
     words[Word.schedule] = SCHEDULES.indexOf(schedule);
     words[Word.chunked] = chunk > 0 ? 1 : 0;
     words[Word.blockWords] = blockStride(job) / 4;
+    words[Word.lent] = 0;
     words[Word.cursor] = 0;
     figures[Figure.first] = first;
     figures[Figure.end] = job.units;
@@ -110,6 +113,15 @@ export class Launch {
 
   set work(work: Work | undefined) {
     writeWork(this.words, Word.work, work);
+  }
+
+  /** Whether the loop uses memory that would go with a worker. */
+  get isLent(): boolean {
+    return this.words[Word.lent] === 1;
+  }
+
+  set isLent(isLent: boolean) {
+    this.words[Word.lent] = isLent ? 1 : 0;
   }
 
   get seats(): number {

@@ -1,6 +1,7 @@
 import { tracing } from '../../trace/hooks.ts';
 import { LoopStatus } from '../loop-abi.ts';
 import { nowNanos } from '../platform/index.ts';
+import { isClosed } from '../pool/closing.ts';
 import { Outcome, RecordKind, RecordWord, type WorkRecord } from '../pool/records.ts';
 import { defineRecordKind, type PoolThread } from '../pool/thread.ts';
 import { CLAIM_BY_SCHEDULE, type Claimant, highOf, lowOf, NO_CLAIM } from './claims.ts';
@@ -77,8 +78,9 @@ export class Seat implements Claimant, PollListener {
   }
 
   onPoll(): boolean {
-    if (this.#thread.isCancelled) this.launch.stop();
-    return this.launch.isWanted(this.#piece);
+    const { launch } = this;
+    if (this.#thread.isCancelled || (launch.isLent && isClosed(this.#thread.words))) launch.stop();
+    return launch.isWanted(this.#piece);
   }
 
   appetite(available: number): number {

@@ -9,7 +9,14 @@ export { clockOriginNanos } from '../../trace/node/clock.ts';
 export { connectCollector, startCollector } from '../../trace/node/itt.ts';
 export { availableCores } from './cores.ts';
 export { functionPointer } from './function-pointer.ts';
-export { type Channel, hasVanished, openBroadcast, startWorker, type WorkerHandle } from './threads.ts';
+export {
+  beforeThreadEnds,
+  type Channel,
+  hasVanished,
+  openBroadcast,
+  startWorker,
+  type WorkerHandle,
+} from './threads.ts';
 
 export function environmentVariable(name: string): string | undefined {
   return process.env[name];

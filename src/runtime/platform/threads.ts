@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { BroadcastChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import { BroadcastChannel, isMainThread, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
 
 /** One end of a line between threads. Neither it nor a worker keeps the process alive. */
 export interface Channel {
@@ -54,4 +54,10 @@ export function openBroadcast(name: string, onMessage: (message: unknown) => voi
 /** Whether the system knows that a thread is gone. A worker that runs out of memory has no chance to say so. */
 export function hasVanished(threadId: number): boolean {
   return threadId !== UNKNOWN_THREAD_ID && !existsSync(`/proc/self/task/${threadId}`);
+}
+
+/** Runs `action` before this thread's workers are stopped. Returns false for a thread that can end without notice. */
+export function beforeThreadEnds(action: () => void): boolean {
+  if (isMainThread) process.on('exit', action);
+  return isMainThread;
 }

@@ -32,6 +32,8 @@ export const PoolWord = {
   inboxReach: 3,
   /** The lease on the trace that is being recorded, or 0. */
   recording: 4,
+  /** 1 once workers may not lend their memory; see closing.ts. */
+  closed: 5,
   nextLease: LINE,
   /** A bit for each slot whose thread sleeps and would steal. */
   hungry: 2 * LINE,

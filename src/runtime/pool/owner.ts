@@ -1,5 +1,6 @@
 import { type Channel, inBackground, openBroadcast, startWorker, type WorkerHandle } from '../platform/index.ts';
 import type { CancelScope } from './cancel-scopes.ts';
+import { closeBeforeEnd } from './closing.ts';
 import { bury, lifeOf } from './deaths.ts';
 import { condemn, isInside } from './exposure.ts';
 import { Inbox } from './inbox.ts';
@@ -42,6 +43,7 @@ export class PoolOwner extends PoolThread {
     this.#channels = channels;
     this.#broadcastName = `lanewise:${Math.random()}:${Math.random()}`;
     words[PoolWord.slotsInUse] = 1;
+    closeBeforeEnd(words);
   }
 
   /** Starts workers and returns at once: nothing waits for a worker to be ready. */

@@ -1,9 +1,9 @@
 import { functionText } from '../../closures/function-source.ts';
 import { NoInspectorError } from '../../closures/no-inspector-error.ts';
 import { nodeReflector } from '../../closures/node.ts';
-import { sourceLines } from '../../diagnostics/code-frame.ts';
+import { codeFrame, sourceLines } from '../../diagnostics/code-frame.ts';
 import { KernelError } from '../../diagnostics/kernel-error.ts';
-import { type AnyFunction, formatLocation, type Site } from '../../diagnostics/location.ts';
+import { type AnyFunction, formatLocation, type Site, type SourceLocation } from '../../diagnostics/location.ts';
 import { kernelDefinition } from '../../launch/definition.ts';
 import { tracing } from '../../trace/hooks.ts';
 import type { Relocator } from '../../trace/labels.ts';
@@ -14,7 +14,9 @@ import { Capture, type CapturedVariable, type KernelCapturer, refusal } from './
 import { COPY_FILE_PREFIX } from './function-code.ts';
 import { nodeOfFunction, Program } from './program.ts';
 
-const PLACE_IN_COPY = new RegExp(`(${COPY_FILE_PREFIX}\\w+):(\\d+):(\\d+)`, 'g');
+/** What follows the place in the heading of a kernel's error. */
+const CODE_FRAME = /\)\n\n(?:[> ] [ \d]+ \|.*\n)+ +\| [ \t]*\^/;
+const PLACE_IN_COPY = new RegExp(`(${COPY_FILE_PREFIX}\\w+):(\\d+):(\\d+)(${CODE_FRAME.source})?`, 'g');
 /** What V8 and a copy's collections say about a write to frozen data. */
 const FROZEN_WRITE = /^(?:TypeError: )?(?:Cannot (?:assign to read only|add|delete) property|.* is read only$).*/;
 const FROZEN_HINT = 'Captured objects are read-only on the pool. Return the data, or keep it in an array from alloc().';
@@ -105,11 +107,17 @@ class Snapshot implements Originals {
   relocate(text: string): string {
     const explained = text.replace(FROZEN_WRITE, `$&. ${FROZEN_HINT}`);
     return nodeReflector.batch(() =>
-      explained.replace(PLACE_IN_COPY, (place, file: string, line: string, column: string) => {
-        const fn = this.#originalOf(file);
-        return fn ? formatLocation(nodeReflector.locate(fn, offsetIn(fn, Number(line), Number(column)))) : place;
+      explained.replace(PLACE_IN_COPY, (whole, file: string, line: string, column: string, frame?: string) => {
+        const original = this.originalPlace({ file, line: Number(line), column: Number(column) });
+        if (!original) return whole;
+        return frame ? `${formatLocation(original)})\n\n${codeFrame(original)}` : formatLocation(original);
       }),
     );
+  }
+
+  originalPlace({ file, line, column }: SourceLocation): SourceLocation | undefined {
+    const fn = this.#originalOf(file);
+    return fn && nodeReflector.locate(fn, offsetIn(fn, line, column));
   }
 
   /** Tells a trace how to get from a place in one of the copies to the user's own source. */
