@@ -27,6 +27,8 @@ function column(values, operand) {
 const SHIFT_COUNTS = Array.from({ length: 32 }, (_, count) => count);
 const NEVER_PRINTED = ['round', 'toint32'];
 
+const fitting = (a) => (Math.trunc(a) === (a | 0) ? a : undefined);
+
 /** `(1 + e)(1 - e) - 1` is 0 unless the product is not rounded. */
 function fusedCases(type) {
   const e = type === 'f32' ? 2 ** -20 : 2 ** -40;
@@ -57,7 +59,7 @@ function* singleOperations({ rounds, fma, rsqrtBits }) {
         if (!rsqrtBits) continue;
         expected = (a) => 1 / Math.sqrt(a);
         same = (got, want) => Object.is(got, want) || Math.abs(got / want - 1) <= 2 ** -rsqrtBits;
-      } else if (name === 'truncate') expected = (a) => (Math.trunc(a) === (a | 0) ? a : undefined);
+      } else if (name === 'truncate') expected = fitting;
       else if (name === 'bits' || name.endsWith('word')) expected = (a) => (Number.isNaN(a) ? undefined : fold(a));
       else if (/^(quot|rem)/.test(name)) lists = constants(1, 7, 16, 2 ** 31 - 1);
       else if (name === 'min' || name === 'max') lists.push(...(from === 'i32' ? [] : constants(0, -0, 1, NaN)));
@@ -86,7 +88,7 @@ function* singleOperations({ rounds, fma, rsqrtBits }) {
 }
 
 /** What the rules fold into one instruction. */
-function* combinations() {
+function* combinations({ rounds }) {
   const [bool, i32] = [{ type: 'bool' }, { type: 'i32' }];
   for (const type of ['i32', 'f32', 'f64']) {
     for (const test of ['eq', 'ne', 'lt', 'le', ...(type === 'i32' ? ['ltu'] : [])]) {
@@ -112,6 +114,41 @@ function* combinations() {
       };
     }
   }
+  const onLanes = { type: 'i32', lanesOnly: true };
+  for (const type of rounds ? ['f32', 'f64'] : []) {
+    for (const name of ['floor', 'ceil', 'trunc', 'nearest']) {
+      const fold = (a) => fitting(OPS[name].fold(a));
+      const make = (op, a) => op(['truncate', 'i32'], op(name, a));
+      yield { ...onLanes, name: `truncate ${name}`, operands: [{ type }], fold, make };
+    }
+  }
+  // Each factor lies just inside or just outside what a product of 16 bits takes.
+  const factors = [
+    ['and', 32767],
+    ['and', 65535],
+    ['shr', 17],
+    ['shr', 16],
+    ['sar', 16],
+    ['sar', 15],
+  ];
+  for (const [cut, by] of factors) {
+    const { fold } = OPS[cut];
+    for (const other of [i32, ...[77, -32768, 32768].map((constant) => ({ type: 'i32', constant }))]) {
+      const second = (b) => (other === i32 ? b & 255 : b);
+      const make = (op, a, b) => op('mul', op(cut, a, int(by)), other === i32 ? op('and', b, int(255)) : b);
+      yield {
+        ...onLanes,
+        name: `mul ${cut} ${by}`,
+        operands: [i32, other],
+        fold: (a, b) => Math.imul(fold(a, by), second(b)),
+        make,
+      };
+    }
+  }
+  for (const count of [8, 12, 16]) {
+    const make = (op, a) => op('and', op('shr', a, int(count)), int(255));
+    yield { ...onLanes, name: `byte at ${count}`, operands: [i32], fold: (a) => (a >>> count) & 255, make };
+  }
   for (const step of [i32, { type: 'i32', constant: 1 }]) {
     const make = (op, a, b, c) => op('select', c, op('add', a, b), a);
     yield { name: 'add if', operands: [i32, step, bool], type: 'i32', fold: (a, b, c) => (c ? a + b : a), make };
@@ -120,7 +157,7 @@ function* combinations() {
 
 export function checkOperations(checks) {
   const { w, lanes } = checks;
-  const cases = [...singleOperations(checks.facts), ...combinations()];
+  const cases = [...singleOperations(checks.facts), ...combinations(checks.facts)];
   const inputs = new Map();
   const stored = (type) => (type === 'bool' ? 'i32' : type);
 

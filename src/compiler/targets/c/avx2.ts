@@ -35,7 +35,7 @@ function evenQuartersFirst(a: Code): string {
 }
 
 function storeBytes(address: Code, a: Code): string {
-  const joined = asm('i64x', 'vextracti128 $1, %1, %x0; vpunpckldq %x0, %x1, %x0', '=&v', register(lowBytes(x, 1, a)));
+  const joined = x.binary('i64x', 'permd', '(i32x){0, 4}', lowBytes(x, 1, a));
   return `${at('i64', address)} = ${joined}[0]`;
 }
 

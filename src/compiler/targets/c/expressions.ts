@@ -5,6 +5,7 @@ import {
   type Kind,
   type Memory,
   type Operand,
+  type Operation,
   type Place,
   type Statement,
 } from '../../gang/code.ts';
@@ -13,6 +14,7 @@ import { shuffle } from './portable.ts';
 import { type Code, type CTarget, cast, type Rule } from './rules.ts';
 import { Value, type Values } from './values.ts';
 
+type Computed = Extract<Expression, { op: Operation }>;
 type Scattered = Extract<Statement | Expression, { op: 'gather' | 'scatter' }>;
 
 export function nameOf({ id }: Memory): string {
@@ -45,10 +47,11 @@ export class Expressions {
       case 'select':
         return a.kind === 'bool' ? `${a} ? ${b} : ${c}` : this.#apply(['select', to], args);
       case 'convert':
+        return this.#loadAsDoubles(expression) ?? this.#convert(expression, args, to);
       case 'convertu':
       case 'truncate':
       case 'splat':
-        return a.kind === to ? a : this.#apply([expression.op, a.kind, to, expression.half], args);
+        return this.#convert(expression, args, to);
       case 'load':
         return this.#load(expression, a, b, to);
       case 'gather':
@@ -86,6 +89,19 @@ export class Expressions {
       ['load', place.as ?? place.memory.element, mask && 'masked'],
       [this.#address(place, index), mask!],
     );
+  }
+
+  #convert({ op, half }: Computed, args: readonly Value[], to: Kind): Code {
+    return this.#apply([op, args[0]!.kind, to, half], args);
+  }
+
+  /** Reading half a register again is cheaper than moving it down. */
+  #loadAsDoubles({ args, half }: Computed): Code | undefined {
+    const load = this.#values.repeatableLoad(args[0]!);
+    const key = `load ${load?.memory.element} f64x`;
+    if (!load || load.as || half === undefined || !(key in this.#target.rules)) return undefined;
+    const offset = load.offset + (half * this.#target.facts.registerBytes) / 8;
+    return this.#apply([key], [this.#address({ ...load, offset }, this.#values.of(load.args[0]!))]);
   }
 
   #scattered({ op, memory, half, args }: Scattered, kind: Kind, third: Value, mask: Operand | undefined): Code {

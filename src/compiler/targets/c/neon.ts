@@ -12,6 +12,7 @@ import {
   type Rule,
   type Rules,
 } from './rules.ts';
+import type { Value } from './values.ts';
 
 type Shaped = 'f32' | 'f64' | (typeof VECTORS)[number];
 
@@ -23,6 +24,8 @@ const REGISTER: Record<Shaped, (k: number) => string> = {
   f32x: (k) => `%${k}.4s`,
   f64x: (k) => `%${k}.2d`,
 };
+
+const ROUNDINGS: Readonly<Record<string, string>> = { floor: 'm', ceil: 'p', trunc: 'z', nearest: 'n' };
 
 function simd(type: string, text: string, ...inputs: Code[]): string {
   return asm(type, text, '=w', ...inputs.map((input) => operand('w', input)));
@@ -63,6 +66,12 @@ function pairs(mnemonic: string, mask: Code): string {
   return `${simd('i64x', `${mnemonic} %0.4s, %1.4s, %1.4s`, mask)}[0]`;
 }
 
+/** One instruction rounds and converts. */
+function toIntegers(kind: 'f32x' | 'f64x', a: Value): string {
+  const mode = ROUNDINGS[a.origin?.op ?? ''];
+  return words(lanewise(kind, `fcvt${mode ?? 'z'}s`)(mode ? a.origin!.args[0]! : a));
+}
+
 function loadBytes(extend: string): Rule {
   return (address) => simd('i32x', `${extend} %0.8h, %1.8b\\n${extend} %0.4s, %0.4h`, at('f32', address));
 }
@@ -73,10 +82,7 @@ const RULES: Rules = {
   ...forKinds(VECTOR_FLOATS, (kind) => ({
     abs: lanewise(kind, 'fabs'),
     sqrt: lanewise(kind, 'fsqrt'),
-    floor: lanewise(kind, 'frintm'),
-    ceil: lanewise(kind, 'frintp'),
-    trunc: lanewise(kind, 'frintz'),
-    nearest: lanewise(kind, 'frintn'),
+    ...Object.fromEntries(Object.entries(ROUNDINGS).map(([op, mode]) => [op, lanewise(kind, `frint${mode}`)])),
     fma: fma(kind),
     lesser: (a, b) => blend(kind, `${a} < ${b}`, a, b),
     greater: (a, b) => blend(kind, `${a} > ${b}`, a, b),
@@ -100,8 +106,8 @@ const RULES: Rules = {
   'convert f64x f32x': (low, high) => updating('f32x', 'fcvtn2 %0.4s, %2.2d', simd('f32x', 'fcvtn %0.2s, %1.2d', low), high),
   'convert m64 m32': lowWords,
   // A cast would be undefined for the numbers that do not fit.
-  'truncate f64x i32x': (low, high) => lowWords(lanewise('f64x', 'fcvtzs')(low), lanewise('f64x', 'fcvtzs')(high)),
-  'truncate f32x i32x': lanewise('i32x', 'fcvtzs'),
+  'truncate f64x i32x': (low, high) => lowWords(toIntegers('f64x', low), toIntegers('f64x', high)),
+  'truncate f32x i32x': (a) => toIntegers('f32x', a),
   'truncate f32 i32': (a) => asm('i32', 'fcvtzs %w0, %s1', '=r', operand('w', a)),
   'truncate f64 i32': (a) => asm('i32', 'fcvtzs %w0, %d1', '=r', operand('w', a)),
 

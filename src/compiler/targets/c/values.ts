@@ -13,6 +13,7 @@ import {
   type Variable,
 } from '../../gang/code.ts';
 import type { TargetFacts } from '../facts.ts';
+import { type Bounds, boundsOf, UNBOUNDED } from './bounds.ts';
 
 /** How a value was computed. */
 export interface Origin {
@@ -27,12 +28,15 @@ export class Value {
   readonly constant: number | undefined;
   /** Set where a rule may fold the computation into its own instruction. The C compiler then drops the original. */
   readonly origin: Origin | undefined;
+  /** Only meaningful for integers. */
+  readonly bounds: Bounds;
 
-  constructor(text: string, known: Partial<Pick<Value, 'kind' | 'constant' | 'origin'>> = {}) {
+  constructor(text: string, known: Partial<Pick<Value, 'kind' | 'constant' | 'origin' | 'bounds'>> = {}) {
     this.#text = text;
     this.kind = known.kind;
     this.constant = known.constant;
     this.origin = known.origin;
+    this.bounds = known.bounds ?? UNBOUNDED;
   }
 
   /** The operands, if this is the result of `op`. */
@@ -57,7 +61,10 @@ interface Usage {
   scoped: boolean;
   /** Whether it is read in a loop that its assignment stands outside of. */
   invariant: boolean;
+  /** Whether a store stands between its assignment and a read. */
+  outlivesStore: boolean;
   loop?: Label | undefined;
+  storesBefore?: number;
   value?: Expression;
 }
 
@@ -65,11 +72,13 @@ export class Values {
   readonly #facts: TargetFacts;
   readonly #usage = new Map<Variable, Usage>();
   readonly #values = new Map<Variable, Value>();
+  #stores = 0;
 
   constructor({ variables, params, body }: GangFunction, facts: TargetFacts) {
     this.#facts = facts;
     for (const variable of variables) {
-      this.#usage.set(variable, { assignments: 0, reads: 0, scoped: !params.has(variable), invariant: false });
+      const scoped = !params.has(variable);
+      this.#usage.set(variable, { assignments: 0, reads: 0, scoped, invariant: false, outlivesStore: false });
     }
     this.#survey(body, new Set(), undefined);
   }
@@ -81,24 +90,44 @@ export class Values {
   }
 
   of(operand: Operand): Value {
-    const { kind } = operand;
     if (isLiteral(operand)) {
-      const constant = typeof operand.value === 'number' ? operand.value : undefined;
-      return new Value(this.#literal(operand), { kind, constant });
+      const { kind, value } = operand;
+      const known = typeof value === 'number' ? { constant: value, bounds: [value | 0, value | 0] as const } : {};
+      return new Value(this.#literal(operand), { kind, ...known });
     }
-    if (!this.#values.has(operand)) {
-      this.#values.set(operand, new Value(`v${operand.id}`, { kind, origin: this.#originOf(operand) }));
-    }
+    if (!this.#values.has(operand)) this.#values.set(operand, this.#describe(operand));
     return this.#values.get(operand)!;
   }
 
-  #originOf(variable: Variable): Origin | undefined {
-    const { reads, invariant, value } = this.#usage.get(variable)!;
-    if (!this.isTemporary(variable) || reads > 1 || invariant) return undefined;
+  /** The load that `operand` comes from, if it would still give the same wherever `operand` is read. */
+  repeatableLoad(operand: Operand): Extract<Expression, { op: 'load' }> | undefined {
+    if (isLiteral(operand) || !this.#isRepeatable(operand)) return undefined;
+    const { value, outlivesStore } = this.#usage.get(operand)!;
+    return value?.op === 'load' && value.args.length === 1 && !outlivesStore ? value : undefined;
+  }
+
+  #describe(variable: Variable): Value {
+    const { id, kind } = variable;
+    if (!this.isTemporary(variable)) return new Value(`v${id}`, { kind });
+    const { reads, value } = this.#usage.get(variable)!;
+    const args = value!.args.map((arg) => this.of(arg));
+    const origin = reads === 1 && this.#isRepeatable(variable) ? { op: value!.op, args } : undefined;
+    return new Value(`v${id}`, {
+      kind,
+      origin,
+      bounds: boundsOf(
+        value!,
+        args.map(({ bounds }) => bounds),
+      ),
+    });
+  }
+
+  /** Whether its operands keep their values up to each read, and no read runs more often than the assignment. */
+  #isRepeatable(variable: Variable): boolean {
+    const { invariant, value } = this.#usage.get(variable)!;
     const keepsValue = (arg: Operand): boolean =>
       isLiteral(arg) || this.isTemporary(arg) || this.#usage.get(arg)!.assignments === 0;
-    const { op, args } = value!;
-    return args.every(keepsValue) ? { op, args: args.map((arg) => this.of(arg)) } : undefined;
+    return this.isTemporary(variable) && !invariant && value!.args.every(keepsValue);
   }
 
   #survey(statements: readonly Statement[], inScope: Set<Variable>, loop: Label | undefined): void {
@@ -110,12 +139,16 @@ export class Values {
         usage.reads++;
         usage.scoped &&= inScope.has(operand);
         usage.invariant ||= usage.loop !== loop;
+        usage.outlivesStore ||= usage.storesBefore !== this.#stores;
       }
       if (statement.op === 'set') {
         const usage = this.#usage.get(statement.to)!;
-        Object.assign(usage, { assignments: usage.assignments + 1, value: statement.value, loop });
+        usage.assignments++;
+        Object.assign(usage, { value: statement.value, loop, storesBefore: this.#stores });
         inScope.add(statement.to);
         declared.push(statement.to);
+      } else if ('memory' in statement) {
+        this.#stores++;
       } else if (statement.op === 'if') {
         this.#survey(statement.yes, inScope, loop);
         this.#survey(statement.no, inScope, loop);

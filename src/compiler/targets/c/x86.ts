@@ -1,4 +1,6 @@
 /** The instructions that every x86-64 extension has, each in its own encoding and width. */
+import { isPowerOfTwo } from '../../ir/rules.ts';
+import { within } from './bounds.ts';
 import { macro } from './hints.ts';
 import { bitwise, or, SCALAR_FLOATS, VECTOR_FLOATS, xor } from './portable.ts';
 import { asm, type Code, forHalves, forKinds, operand, type Rule, type Rules, withLocals } from './rules.ts';
@@ -49,6 +51,11 @@ export class Encoding {
   binary(type: string, mnemonic: string, a: Code, b: Code): string {
     if (this.prefix) return asm(type, `v${mnemonic} %2, %1, %0`, '=v', register(a), this.source(b));
     return asm(type, `${mnemonic} %2, %0`, '=v', operand('0', a), register(b));
+  }
+
+  /** An instruction that reads `bytes` bytes, at any alignment. */
+  load(type: string, mnemonic: string, bytes: number, address: Code): string {
+    return asm(type, `${this.prefix}${mnemonic} %1, %0`, '=v', memory('m', bytes, address));
   }
 
   /** From one half of a register to a whole one with lanes of twice the size. */
@@ -114,6 +121,18 @@ function floatRules(x: Encoding, kind: Float): Rules {
   };
 }
 
+/** `pmaddwd` adds the products of each lane's two signed halves, so an upper half of 0 leaves that of the lower ones. */
+export function multiplyNarrow(x: Encoding, a: Value, b: Value): string | undefined {
+  const suits = (p: Value, q: Value): boolean => within(p.bounds, [0, 32767]) && within(q.bounds, [-32768, 32767]);
+  return (suits(a, b) || suits(b, a)) && !isPowerOfTwo(b.constant) ? x.binary('i32x', 'pmaddwd', a, b) : undefined;
+}
+
+/** Without its second `t`, a conversion rounds to the nearest. */
+function toIntegers(args: readonly Value[]): [truncating: '' | 't', operands: readonly Value[]] {
+  const rounded = args.flatMap((arg) => arg.from('nearest') ?? []);
+  return rounded.length === args.length ? ['', rounded] : ['t', args];
+}
+
 // biome-ignore format: one rule a line
 export function x86Rules(x: Encoding): Rules {
   return {
@@ -121,10 +140,18 @@ export function x86Rules(x: Encoding): Rules {
     ...forKinds(VECTOR_FLOATS, (kind) => ({ sqrt: (a) => x.unary(kind, `sqrt${SUFFIX[kind]}`, a) })),
     ...forHalves('convert f32x f64x', (half) => (a) => x.widen('f64x', 'cvtps2pd', half, a)),
     ...forHalves('convert i32x f64x', (half) => (a) => x.widen('f64x', 'cvtdq2pd', half, a)),
+    'load f32 f64x': (address) => x.load('f64x', 'cvtps2pd', x.bytes / 2, address),
+    'load i32 f64x': (address) => x.load('f64x', 'cvtdq2pd', x.bytes / 2, address),
     'convert f64x f32x': (low, high) => x.narrow('f32x', 'cvtpd2ps', low, high),
     // A cast would be undefined for the numbers that do not fit.
-    'truncate f64x i32x': (low, high) => x.narrow('i32x', 'cvttpd2dq', low, high),
-    'truncate f32x i32x': (a) => x.unary('i32x', 'cvttps2dq', a),
+    'truncate f64x i32x': (...args) => {
+      const [truncating, [low, high]] = toIntegers(args);
+      return x.narrow('i32x', `cvt${truncating}pd2dq`, low!, high!);
+    },
+    'truncate f32x i32x': (...args) => {
+      const [truncating, [a]] = toIntegers(args);
+      return x.unary('i32x', `cvt${truncating}ps2dq`, a!);
+    },
     'truncate f32 i32': (a) => asm('i32', `${x.prefix}cvttss2si %1, %0`, '=r', register(a)),
     'truncate f64 i32': (a) => asm('i32', `${x.prefix}cvttsd2si %1, %0`, '=r', register(a)),
   };
