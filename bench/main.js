@@ -16,6 +16,8 @@ const SUITES = {
   mpi: scriptsSuite('mpi'),
 };
 
+const DEFAULT_SUITES = ['loops', 'overheads', 'runtime'];
+
 function checkChoices(kind, names, known) {
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) throw new Error(`There is no ${kind} "${unknown}" here. Choose from ${known.join(', ')}.`);
@@ -29,7 +31,7 @@ function readCommandLine() {
     });
     const { json, target = targets()[0] } = values;
     const only = values.only?.split(',') ?? loops.LOOP_NAMES;
-    const named = positionals.length > 0 ? positionals : ['loops'];
+    const named = positionals.length > 0 ? positionals : values.only ? ['loops'] : DEFAULT_SUITES;
     checkChoices('suite', named, [...Object.keys(SUITES), 'all']);
     checkChoices('loop', only, loops.LOOP_NAMES);
     checkChoices('target', [target], targets());

@@ -1,5 +1,5 @@
-// Counts primes on all cores while it goes on answering other requests: npx tsx examples/server.ts --port 8080
-//   curl 'http://127.0.0.1:8080/primes?below=20000000'
+// Measures the Mandelbrot set on all cores while it answers other requests: npx tsx examples/server.ts --port 8080
+//   curl 'http://127.0.0.1:8080/area?steps=20000'
 //   curl 'http://127.0.0.1:8080/delay'
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -8,32 +8,42 @@ import { kernel, parallel } from 'lanewise';
 import { fail, readCommandLine } from './support/command.ts';
 
 const HOST = '127.0.0.1';
-const LARGEST_BOUND = 2e9;
+const MOST_STEPS = 1_000_000;
+const SIDE = 1024;
 
-const countPrimes = kernel((below: number) => {
-  let count = below > 2 ? 1 : 0;
-  for (const candidate of parallel(3, below, 2)) {
-    let divisor = 3;
-    while (divisor * divisor <= candidate && candidate % divisor !== 0) divisor += 2;
-    if (divisor * divisor > candidate) count++;
+/** The area of the points of a grid over the square from -2 to 2 that have not escaped after `steps` steps. */
+const mandelbrotArea = kernel((steps: number) => {
+  let inside = 0;
+  for (const point of parallel(SIDE * SIDE)) {
+    const re = (4 * (point % SIDE)) / SIDE - 2;
+    const im = (4 * Math.floor(point / SIDE)) / SIDE - 2;
+    let x = 0;
+    let y = 0;
+    let step = 0;
+    for (; step < steps && x * x + y * y <= 4; step++) {
+      const next = x * x - y * y + re;
+      y = 2 * x * y + im;
+      x = next;
+    }
+    if (step === steps) inside++;
   }
-  return count;
+  return (16 * inside) / (SIDE * SIDE);
 });
 
 const delay = monitorEventLoopDelay({ resolution: 1 });
 let since = { time: performance.now(), cpu: process.cpuUsage() };
 
-async function answerPrimes(query: URLSearchParams, response: ServerResponse): Promise<void> {
-  const text = query.get('below') ?? '';
-  const below = Number(text);
-  if (!/^\d+$/.test(text) || below > LARGEST_BOUND) {
-    return reply(response, 400, { error: `below must be a whole number from 0 to ${LARGEST_BOUND}` });
+async function answerArea(query: URLSearchParams, response: ServerResponse): Promise<void> {
+  const text = query.get('steps') ?? '';
+  const steps = Number(text);
+  if (!/^\d+$/.test(text) || steps > MOST_STEPS) {
+    return reply(response, 400, { error: `steps must be a whole number from 0 to ${MOST_STEPS}` });
   }
   // A client that hangs up gives its cores back.
   const hangUp = new AbortController();
   response.once('close', () => hangUp.abort());
   try {
-    reply(response, 200, { below, primes: await countPrimes.with({ signal: hangUp.signal }).async(below) });
+    reply(response, 200, { steps, area: await mandelbrotArea.with({ signal: hangUp.signal }).async(steps) });
   } catch (error) {
     if (!hangUp.signal.aborted) reply(response, 500, { error: (error as Error).message });
   }
@@ -55,14 +65,14 @@ function reply(response: ServerResponse, status: number, body: object): void {
 
 const server = createServer((request, response) => {
   const url = URL.parse(request.url ?? '', `http://${HOST}`);
-  if (url?.pathname === '/primes') void answerPrimes(url.searchParams, response);
+  if (url?.pathname === '/area') void answerArea(url.searchParams, response);
   else if (url?.pathname === '/delay') answerDelay(response);
-  else reply(response, 404, { error: 'Ask for /primes?below=N or /delay' });
+  else reply(response, 404, { error: 'Ask for /area?steps=N or /delay' });
 });
 
 const { options } = readCommandLine([], { port: { default: 8080, min: 0, max: 65535, integer: true } });
 // The first call compiles the kernel and starts the workers, which no request should wait for.
-await countPrimes.async(100_000);
+await mandelbrotArea.async(1000);
 delay.enable();
 server.on('error', (error) => fail(`Cannot listen on port ${options.port}: ${error.message}`));
 server.listen(options.port, HOST, () => {

@@ -8,6 +8,8 @@ const alone = process.memoryUsage.rss();
 warmUp(risingWork.with({ threads: 2 }), out);
 const workerMegabytes = (process.memoryUsage.rss() - alone) / 1e6;
 
+// V8 goes on optimising and collecting for a moment after the last call.
+await setTimeout(500);
 const start = performance.now();
 const before = process.cpuUsage();
 await setTimeout(2000);

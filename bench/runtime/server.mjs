@@ -7,8 +7,7 @@ import { rounded } from '../support/timing.js';
 
 const CLIENTS = 4;
 const BUSY_MILLISECONDS = 4000;
-const BOUND = 2_000_000;
-const PRIMES_BELOW_BOUND = 148_933;
+const STEPS = 5000;
 
 const example = fileURLToPath(new URL('../../examples/server.ts', import.meta.url));
 const server = spawn(process.execPath, ['--import', import.meta.resolve('tsx'), example, '--port', '0'], {
@@ -33,8 +32,8 @@ async function delayDuring(activity) {
 
 async function client() {
   for (const start = performance.now(); performance.now() - start < BUSY_MILLISECONDS; ) {
-    const { primes } = await ask(`/primes?below=${BOUND}`);
-    if (primes !== PRIMES_BELOW_BOUND) throw new Error(`The server counted ${primes} primes below ${BOUND}.`);
+    const answer = await ask(`/area?steps=${STEPS}`);
+    if (!(Math.abs(answer.area - 1.51) < 0.01)) throw new Error(`The server answered ${JSON.stringify(answer)}.`);
   }
 }
 
