@@ -1,8 +1,11 @@
 // Runs the trials that its parent sends, in a process that may crash.
-import { kernel } from 'lanewise';
+import { kernel, parallel } from 'lanewise';
+import { nodeReflector } from '#dist/closures/node';
+import { locateInOwnText } from '#dist/closures/own-text-location';
 import { withTuning } from '#dist/launch/tuning';
 import { LoopHistory } from '#dist/runtime/loops';
 import { findDifference, functionOf } from './compare.js';
+import { TABLE } from './kernels.js';
 
 // Loops this short would stay on their caller, whatever the thread count. Every one is to look long.
 Object.defineProperties(LoopHistory.prototype, {
@@ -11,10 +14,14 @@ Object.defineProperties(LoopHistory.prototype, {
   admitsUnwatched: { value: () => false },
 });
 
+// Looking for a kernel's script starts the debugger, which would take most of a trial's time.
+nodeReflector.locate = locateInOwnText;
+const captures = () => ({ parallel, TABLE });
+
 async function run({ kernel: testCase, targets, options, tuning }) {
   const fn = functionOf(testCase);
   for (const target of targets) {
-    const difference = await findDifference(testCase, withTuning(kernel(fn, { ...options, target }), tuning));
+    const difference = await findDifference(testCase, withTuning(kernel(fn, { ...options, captures, target }), tuning));
     if (difference) return `On ${target}: ${difference}`;
   }
   return undefined;

@@ -9,6 +9,11 @@ const SPECIALS = ['(-0)', 'NaN', 'Infinity', '(-Infinity)'];
 const DIVISORS = [3, 2, 4, 7, 10, 16, 255, 1000, 65521, 2147483647];
 const COMPARISONS = ['<', '>', '<=', '>=', '===', '!=='];
 
+// biome-ignore format: a short list
+export const TRANSCENDENTALS = [
+  'exp', 'expm1', 'log', 'log1p', 'log2', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh', 'cbrt',
+];
+
 const literal = (value) => (value < 0 ? `(${value})` : `${value}`);
 
 export const isFloatArray = ({ type }) => type.startsWith('Float') || type === 'Array';
@@ -21,7 +26,7 @@ export function variable(g, scope, kind, accepts = () => true) {
 }
 
 /** A whole number, except that `%` by zero gives NaN and wide products overflow. */
-export function integer(g, scope, depth = 2) {
+export function integer(g, scope, depth = g.size.depth) {
   const { wide } = g;
   const inner = () => integer(g, scope, depth - 1);
   const bits = () => (g.numbers === 'any' && g.chance(0.2) ? real(g, scope, depth - 1) : inner());
@@ -58,7 +63,7 @@ function rounding(g) {
   return g.pick(['floor', 'ceil', 'trunc', 'round']);
 }
 
-export function real(g, scope, depth = 2) {
+export function real(g, scope, depth = g.size.depth) {
   return g.part('real', () => (g.numbers === 'float32' ? quarter(g, scope, depth) : anyReal(g, scope, depth)));
 }
 
@@ -76,7 +81,6 @@ function closedForms(g, scope, depth) {
   ];
 }
 
-/** Everything but the transcendental functions, which need not match JavaScript's last bit. */
 function anyReal(g, scope, depth) {
   const inner = () => real(g, scope, depth - 1);
   const operator = () => g.pick(['+', '-', '*', '/', '+', '*']);
@@ -90,6 +94,8 @@ function anyReal(g, scope, depth) {
     [deep && 9, () => `(${inner()} ${operator()} ${inner()})`],
     [deep && 0.3, () => `(${inner()} % ${inner()})`],
     [deep && 0.5, () => `(${inner()} ** 2)`],
+    [deep && g.transcendentals && 8, () => `Math.${g.pick(TRANSCENDENTALS)}(${inner()})`],
+    [deep && g.transcendentals && 1, () => `Math.atan2(${inner()}, ${inner()})`],
     [deep && 2, () => `Math.${g.pick(['sqrt', 'fround', 'sign', rounding(g)])}(${inner()})`],
     [deep && 1, () => `Math.fround(${single()} ${operator()} ${single()})`],
   ]);
@@ -109,7 +115,7 @@ function quarter(g, scope, depth) {
 }
 
 /** An integer or, where the kernel has them, a real. */
-export function number(g, scope, depth = 2) {
+export function number(g, scope, depth = g.size.depth) {
   return g.hasReals && g.chance(0.5) ? real(g, scope, depth) : integer(g, scope, depth);
 }
 
@@ -149,10 +155,11 @@ function call(g, scope, depth, kind) {
 }
 
 function load(g, scope, depth, accepts) {
-  const readable = scope.arrays.filter((array) => array.readable && accepts(array));
+  const inReach = ({ role }) => role !== 'matrix' || scope.column;
+  const readable = scope.arrays.filter((array) => array.readable && accepts(array) && inReach(array));
   if (readable.length === 0) return undefined;
-  const array = g.pick([...readable.filter(({ role }) => role === 'input'), ...readable]);
-  const text = array.role === 'input' ? inputElement(g, scope, depth, array) : element(g, scope, depth, array);
+  const array = g.pick([...readable.filter(({ role }) => role === 'input' || role === 'matrix'), ...readable]);
+  const text = ({ input: inputElement, matrix: matrixElement }[array.role] ?? element)(g, scope, depth, array);
   return array.type === 'Uint32Array' && !g.wide ? `(${text} | 0)` : text;
 }
 
@@ -173,6 +180,11 @@ export function element(g, scope, depth, array) {
   return width === 1 ? `${name}[${array.row}]` : `${name}[${array.row} * ${width} + ${place}]`;
 }
 
+/** A matrix has `n` rows of `m` elements, and `scope.column` counts to below `m`. */
+function matrixElement(g, { index: i, column: j }, _, { name }) {
+  return `${name}[${g.pick([`${i} * m + ${j}`, `${i} * m + ${j}`, `${j} * n + ${i}`, j])}]`;
+}
+
 /** An input has `width` elements for each iteration, and `spare` more. */
 function inputElement(g, scope, depth, { name, width, spare }) {
   const { index: i } = scope;
@@ -187,6 +199,7 @@ function inputElement(g, scope, depth, { name, width, spare }) {
     [3, () => at(`${i} * ${width} + ${counter()}`)],
     [2, () => at(counter())],
     [1, () => at(`n - 1 - ${i}`)],
+    [width > 1 && 1, () => at(`(n - 1 - ${i}) * ${width} + ${g.below(width)}`)],
     [0.7, () => at(`${i} >> 1`)],
     [1, () => at(`order[${i}]`)],
     [1, () => `(${i} > 0 ? ${at(`${i} - 1`)} : 0)`],

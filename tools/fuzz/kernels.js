@@ -9,7 +9,7 @@
 import { grownBy } from './choices.js';
 import { element, integer, isFloatArray, real } from './expressions.js';
 import { declare, reduction } from './reductions.js';
-import { braces, declaration, helper, statements } from './statements.js';
+import { braces, declaration, helper, recordStore, statements } from './statements.js';
 
 /**
  * What a kernel computes with, and so where it must give JavaScript's answer.
@@ -21,7 +21,16 @@ import { braces, declaration, helper, statements } from './statements.js';
 export const NUMBERS = ['any', 'integers', 'int32', 'float32'];
 
 /** What `without` can name. */
-export const FEATURES = ['faults', 'overlaps', 'reductions', 'shared cells', 'local arrays', 'nested loops', 'helpers'];
+export const FEATURES = [
+  'faults',
+  'overlaps',
+  'reductions',
+  'shared cells',
+  'local arrays',
+  'nested loops',
+  'helpers',
+  'transcendentals',
+];
 
 // biome-ignore format: a short list
 export const ARRAY_TYPES = [
@@ -31,10 +40,20 @@ export const ARRAY_TYPES = [
 export const TABLE = Int32Array.of(3, -1, 0, 70000);
 
 const LENGTHS = [37, 0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 67, 100, 127, 129, 130, 191, 257, 600];
+/** A loop with a reduction runs in blocks. Only thousands of iterations make those long enough to be aligned. */
+const LONG_LENGTHS = [256, 271, 320, 1025, 2100, 4163, 8300];
 const ROW_LENGTHS = [3, 0, 1, 8, 17, 26, 33, 70];
+const MAX_GRID = 30_000;
 const RANGES = ['n', 'n', 'n', 'n', 'n', '1, n', 'k, n', '0, n, 2', '2, n, k + 1', 'n - 1, -1, -1', 'n - 1, 0, -3'];
-/** The statements that may open a block, in one kernel. */
-const BLOCKS = [4, 8, 14];
+/** `blocks` counts the statements that may open one. Small kernels get optimisations that large ones never see. */
+const SIZES = [
+  { blocks: 0, depth: 1, statements: [0, 1] },
+  { blocks: 1, depth: 1, statements: [1, 2] },
+  { blocks: 3, depth: 1, statements: [1, 3] },
+  { blocks: 4, depth: 2, statements: [2, 5] },
+  { blocks: 8, depth: 1, statements: [2, 6] },
+  { blocks: 14, depth: 2, statements: [2, 6] },
+];
 
 export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES } = {}) {
   const unknown = [numbers, ...without].find((name) => ![...NUMBERS, ...FEATURES].includes(name));
@@ -45,25 +64,32 @@ export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRA
 /** The choices, with what every part of the grammar needs to know about the kernel. */
 function generatorOver(choices, numbers, without, arrayTypes) {
   const has = (feature) => !without.includes(feature);
-  let [names, blocks] = [0, choices.pick(BLOCKS)];
+  const size = choices.pick(SIZES);
+  let [names, blocks] = [0, size.blocks];
+  // Half of the kernels have one type of element, as most real ones do.
+  const mainType = choices.chance(0.5) ? choices.pick(arrayTypes) : undefined;
+  const anyType = (floats) => choices.pick(arrayTypes.filter((type) => floats || !isFloatArray({ type })));
   return Object.assign(choices, {
     numbers,
+    size,
+    isSmall: size.blocks <= 1,
     has,
     hasReals: numbers === 'any' || numbers === 'float32',
     /** Whether integers may outgrow 32 bits. */
     wide: numbers === 'any' || numbers === 'integers',
     misses: choices.chance(0.12) && has('faults'),
     throws: choices.chance(0.12) && has('faults'),
+    transcendentals: choices.chance(0.06) && numbers === 'any' && has('transcendentals'),
     fresh: (prefix) => `${prefix}${names++}`,
     spend: () => blocks-- > 0,
-    arrayType: (floats) => choices.pick(arrayTypes.filter((type) => floats || !isFloatArray({ type }))),
+    arrayType: (floats) => (mainType && (floats || !isFloatArray({ type: mainType })) ? mainType : anyType(floats)),
   });
 }
 
 function arraysOf(g) {
   const anything = g.numbers === 'any';
   const inputs = g.list('input', 1, 3, (k) => {
-    const [width, spare] = [g.pick([1, 1, 1, 2, 3, 4, 5, 8, 11]), g.pick([0, 8])];
+    const [width, spare] = [g.pick([1, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 11]), g.pick([0, 8])];
     return { name: `in${k}`, role: 'input', type: g.arrayType(g.hasReals), width, spare, readable: true };
   });
   const written = (name, role, type = g.arrayType(g.hasReals || g.wide)) => {
@@ -71,7 +97,7 @@ function arraysOf(g) {
   };
   const output = (k) => ({
     ...written(`out${k}`, 'output'),
-    width: g.pick([1, 1, 1, 2, 3, 4]),
+    width: g.pick([1, 1, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 6, 8, 9]),
     row: g.pick(['i', 'i', 'i', 'i', '(n - 1 - i)', 'order[i]']),
   });
   const outputs = [g.part('output', () => output(0)), ...g.list('output', 0, 1, () => output(1))];
@@ -81,7 +107,10 @@ function arraysOf(g) {
     return { ...written('cells', 'cells', g.arrayType(anything)), width, operator, readable: false };
   });
   const grid = g.part('grid', () => (g.chance(0.25) ? written('grid', 'grid') : undefined));
-  return { inputs, outputs, cells, grid };
+  const matrix = g.part('matrix', () =>
+    g.chance(0.3) ? { name: 'inRows', role: 'matrix', type: g.arrayType(g.hasReals), readable: true } : undefined,
+  );
+  return { inputs: matrix ? [...inputs, matrix] : inputs, outputs, cells, grid };
 }
 
 function kernelCase(g) {
@@ -93,7 +122,7 @@ function kernelCase(g) {
   ];
   const table = { name: 'TABLE', role: 'table', type: 'Int32Array', width: TABLE.length, readable: true };
   const outside = { variables: scalars, arrays: [...inputs, table], helpers: [], reductions: [], jumps: [], loops: 0 };
-  if (g.has('helpers')) g.list('helper', 0, 2, () => outside.helpers.push(helper(g, outside)));
+  if (g.has('helpers')) g.list('helper', 0, g.size.blocks > 3 ? 2 : 0, () => outside.helpers.push(helper(g, outside)));
   const reductions = g.has('reductions') && g.chance(0.5) ? g.list('reduction', 1, 3, () => reduction(g)) : [];
 
   const scope = {
@@ -108,8 +137,8 @@ function kernelCase(g) {
     depth: 0,
   };
   const lines = [
-    ...g.list('declaration', 1, 3, () => declaration(g, scope)),
-    ...statements(g, scope, 2, 6),
+    ...g.list('declaration', 1, g.isSmall ? 2 : 3, () => declaration(g, scope)),
+    ...statements(g, scope, ...g.size.statements),
     ...g.list('update', reductions.length, reductions.length, (k) => reductions[k].update(g, scope)),
     ...g.list('witness', outputs.length, outputs.length, (k) => witness(g, scope, outputs[k])),
   ];
@@ -139,22 +168,25 @@ function witness(g, scope, output) {
     [own.length > 0 && 3, () => [...others, ...reals.map((name) => `(${name} * 4)`)].join(' ^ ')],
     [own.length > 0 && g.numbers === 'any' && 4, () => `+${[...others, ...reals].join(' + ')}`],
   ]);
-  return `${element(g, scope, 0, output)} ${output.readable && g.chance(0.3) ? '+=' : '='} ${g.wide ? value : `(${value}) | 0`};`;
+  const stored = `${output.readable && g.chance(0.3) ? '+=' : '='} ${g.wide ? value : `(${value}) | 0`};`;
+  const rest = output.width > 1 && g.chance(0.5) ? `${recordStore(g, scope, output)}\n` : '';
+  return `${rest}${element(g, scope, 0, output)} ${stored}`;
 }
 
 function call(g, arrays, scalars) {
   const integers = [5, 0, 1, -3, 1000, 2 ** 31 - 1, -(2 ** 31), ...(g.wide ? [2 ** 32 - 1, 2 ** 40 + 1] : [])];
   const reals = [0.5, -1.25, 100.75, ...(g.wide ? [2, 0.1, -0, 1e18, NaN, Infinity] : [])];
-  const values = { n: g.pick(LENGTHS), m: g.pick(ROW_LENGTHS), k: g.below(8), q: g.pick(integers), z: g.pick(reals) };
-  const { n, m } = values;
+  const n = g.pick(g.isSmall && g.chance(0.5) ? LONG_LENGTHS : LENGTHS);
+  const m = g.pick(ROW_LENGTHS.filter((length) => length * n < MAX_GRID));
+  const values = { n, m, k: g.below(8), q: g.pick(integers), z: g.pick(reals) };
   const floatFills = g.wide ? ['small', 'quarters', 'edges', 'wide'] : ['quarters'];
   const specs = arrays.map((array) => {
     const { name, type, role, width, spare } = array;
-    const full = role === 'cells' ? width : role === 'grid' ? n * m : n * width + spare;
+    const full = role === 'cells' ? width : role === 'grid' || role === 'matrix' ? n * m : n * width + spare;
     return g.part('array', () => {
       const length = g.chance(0.15) && g.misses ? Math.max(full - g.pick([1, 5, 20]), 0) : full;
       const fill = g.pick(isFloatArray(array) ? floatFills : ['small', 'edges', 'wide']);
-      return { name, type, length, offset: g.pick([0, 0, 1, 3, 16]), fill, seed: g.below(1000) };
+      return { name, type, length, offset: g.pick([0, 0, 1, 3, 6, 13, 16]), fill, seed: g.below(1000) };
     });
   });
   g.part('overlap', () => {

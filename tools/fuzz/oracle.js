@@ -1,5 +1,7 @@
 // Runs a kernel's untouched source as plain JavaScript, with the one thing that the promise adds: bounds checks.
+import { mathLibrary } from '#dist/compiler/math/library';
 import { parallel } from '#dist/range';
+import { TRANSCENDENTALS } from './expressions.js';
 import { ARRAY_TYPES, TABLE } from './kernels.js';
 
 export class BoundsMiss extends RangeError {
@@ -8,6 +10,12 @@ export class BoundsMiss extends RangeError {
     Object.assign(this, { index, length });
   }
 }
+
+/** The transcendental functions may differ from V8's in the last bit, but not from their own source run as JavaScript. */
+const MATH = Object.assign(
+  Object.create(Math),
+  Object.fromEntries([...TRANSCENDENTALS, 'atan2'].map((name) => [name, mathLibrary[name].bind(mathLibrary)])),
+);
 
 const isNumeric = (key) => typeof key === 'string' && `${Number(key)}` === key;
 
@@ -52,7 +60,12 @@ export function runPlain(source, args) {
     type,
     new Proxy(globalThis[type], { construct: (Type, [length]) => checked(new Type(length)) }),
   ]);
-  const fn = evaluate(source, { parallel: watchedRange, TABLE: checked(TABLE), ...Object.fromEntries(localTypes) });
+  const fn = evaluate(source, {
+    parallel: watchedRange,
+    TABLE: checked(TABLE),
+    Math: MATH,
+    ...Object.fromEntries(localTypes),
+  });
   const watched = args.map((arg, place) =>
     ArrayBuffer.isView(arg) ? checked(arg, (index) => stores.push({ place, index })) : arg,
   );

@@ -25,14 +25,21 @@ function body(g, outer, jumpChance = 0) {
   return [...lines, g.part('jump', () => (g.chance(jumpChance) ? jump(g, scope) : ''))];
 }
 
+function writable(scope, role) {
+  return scope.arrays.filter((array) => array.role === role && array.writable);
+}
+
 function statement(g, scope) {
   const nests = scope.depth < MAX_DEPTH && g.spend();
   const loops = nests && scope.loops < MAX_NESTED_LOOPS;
-  const has = (role) => scope.arrays.some((array) => array.role === role && array.writable);
+  const has = (role) => writable(scope, role).length > 0;
+  const hasMatrix = scope.arrays.some(({ role }) => role === 'matrix');
   return g.oneOf([
     [4, () => declaration(g, scope)],
     [7, () => assignment(g, scope)],
     [has('output') && 4, () => store(g, scope, 'output')],
+    [has('output') && 1, () => recordStore(g, scope, g.pick(writable(scope, 'output')))],
+    [scope.depth < MAX_DEPTH && 1, () => recordLoad(g, scope)],
     [has('local') && 4, () => store(g, scope, 'local')],
     [has('cells') && 2, () => update(g, scope)],
     [scope.reductions.length > 0 && 4, () => g.pick(scope.reductions).update(g, scope)],
@@ -43,7 +50,8 @@ function statement(g, scope) {
     [nests && 1.2, () => switchStatement(g, scope)],
     [nests && 0.5, () => labelledBlock(g, scope)],
     [loops && 6, () => loop(g, scope)],
-    [loops && scope.grid && 4, () => rowLoop(g, scope, false)],
+    [loops && hasMatrix && scope.loops === 0 && 10, () => rowFold(g, scope)],
+    [loops && (scope.grid || (hasMatrix && scope.mayNest)) && 4, () => rowLoop(g, scope, false)],
     [loops && scope.mayNest && g.has('nested loops') && (scope.grid ? 5 : 1), () => rowLoop(g, scope, true)],
     [scope.loops > 0 ? 4 : 0.5, () => `if (${condition(g, scope)}) ${jump(g, scope)}`],
     [g.has('local arrays') && 1, () => localArray(g, scope)],
@@ -88,8 +96,52 @@ function storing(g, scope, array) {
 }
 
 function store(g, scope, role) {
-  const array = g.pick(scope.arrays.filter((each) => each.role === role && each.writable));
-  return `${element(g, scope, 2, array)} ${storing(g, scope, array)};`;
+  const array = g.pick(writable(scope, role));
+  return `${element(g, scope, g.size.depth, array)} ${storing(g, scope, array)};`;
+}
+
+/** All or most of the places in a record of `width` elements, in some order. */
+function fieldsOf(g, width) {
+  const [start, gap] = [g.chance(0.3) ? g.below(width) : 0, width > 1 && g.chance(0.3) ? g.below(width) : -1];
+  return Array.from({ length: width }, (_, k) => (start + k) % width).filter((field) => field !== gap);
+}
+
+/** Stores to neighbouring elements, such as the channels of a pixel. */
+export function recordStore(g, scope, { name, row, width }) {
+  const place = (field) => `${name}[${row} * ${width} + ${field}]`;
+  return fieldsOf(g, width)
+    .map((field) => `${place(field)} = ${number(g, scope, 0)};`)
+    .join('\n');
+}
+
+function recordLoad(g, scope) {
+  const inputs = scope.arrays.filter(({ role, type }) => role === 'input' && (g.wide || type !== 'Uint32Array'));
+  if (inputs.length === 0) return declaration(g, scope);
+  const input = g.pick(inputs);
+  const declarations = fieldsOf(g, input.width).map((field) => {
+    const name = g.fresh('x');
+    scope.variables.push({ name, kind: isFloatArray(input) ? 'real' : 'integer', assignable: true });
+    return `${name} = ${input.name}[${scope.index} * ${input.width} + ${field}]`;
+  });
+  return `let ${declarations.join(', ')};`;
+}
+
+/** An ordinary loop over a row of the matrix. Its sum may round, since its order is promised. */
+function rowFold(g, scope) {
+  const [name, j] = [g.fresh('x'), g.fresh('j')];
+  const { name: matrix, type } = scope.arrays.find(({ role }) => role === 'matrix');
+  const inner = nested(scope, { column: j });
+  inner.variables.push({ name: j, kind: 'integer' });
+  const cell = `${matrix}[${scope.index} * m + ${j}]`;
+  const kind = g.numbers === 'any' || (g.hasReals && isFloatArray({ type })) ? 'real' : 'integer';
+  const step = g.oneOf([
+    [1, () => `${name} = Math.${g.pick(['min', 'max'])}(${name}, ${kind === 'real' ? cell : `${cell} | 0`});`],
+    [kind === 'integer' && 3, () => `${name} = (${name} + Math.imul(${cell}, ${integer(g, inner, 0)})) | 0;`],
+    [g.numbers === 'any' && 3, () => `${name} += ${cell} * ${number(g, inner, 0)};`],
+    [g.numbers === 'any' && 1, () => `${name} += (${cell} - ${matrix}[${j}]) ** 2;`],
+  ]);
+  scope.variables.push({ name, kind, assignable: true });
+  return `let ${name} = 0;\nfor (let ${j} = 0; ${j} < m; ${j}++) ${step}`;
 }
 
 function update(g, scope) {
@@ -231,16 +283,16 @@ function rowLoop(g, scope, isParallel) {
     mayNest: scope.mayNest && scope.loops === 0,
     loops: scope.loops + 1,
   };
-  const inner = nested(loopScope(frozen, label, { name: j }, ['continue']));
-  const lines = [...statements(g, inner, 0, 2), ...own.map((each) => each.update(g, inner))];
   const { grid } = scope;
-  if (grid) lines.push(`${grid.name}[${g.pick([`i * m + ${j}`, `i * m + m - 1 - ${j}`])}] ${storing(g, inner, grid)};`);
-  const end = g.oneOf([
-    [3, () => 'm'],
-    [1, () => `Math.min(${integer(g, scope, 1)} & 63, m)`],
-    [!grid && 1, () => g.pick([3, 16, 33])],
-    [!grid && g.numbers === 'any' && 1, () => `Math.min(${real(g, scope, 1)}, 20)`],
+  const [end, column] = g.oneOf([
+    [3, () => ['m', j]],
+    [1, () => [`Math.min(${integer(g, scope, 1)} & 63, m)`, j]],
+    [!grid && 1, () => [g.pick([3, 16, 33])]],
+    [!grid && g.numbers === 'any' && 1, () => [`Math.min(${real(g, scope, 1)}, 20)`]],
   ]);
+  const inner = nested(loopScope(frozen, label, { name: j }, ['continue']), { column });
+  const lines = [...statements(g, inner, 0, 2), ...own.map((each) => each.update(g, inner))];
+  if (grid) lines.push(`${grid.name}[${g.pick([`i * m + ${j}`, `i * m + m - 1 - ${j}`])}] ${storing(g, inner, grid)};`);
   const range = g.pick([end, end, `1, ${end}`, `0, ${end}, 3`]);
   const head = isParallel ? `const ${j} of parallel(${range})` : `let ${j} = 0; ${j} < ${end}; ${j}++`;
   scope.variables.push(
