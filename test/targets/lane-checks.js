@@ -168,3 +168,21 @@ export function checkConvertingAccesses(checks) {
     checks.store(memory, int(0), lanes.apply(type === 'i32' ? 'truncate' : 'convert', type, [doubles]));
   }
 }
+
+/** So many values are live at once that the compiler has to use every register. */
+export function checkCrowdedRegisters(checks) {
+  const { w, lanes, facts } = checks;
+  const rows = times(facts.registers, (row) => times(w.lanes, (lane) => row * w.lanes + lane));
+  const memory = checks.output('crowded', 'f32', rows.toReversed().flat());
+  const source = checks.input('i32', rows.flat());
+  const cells = rows.map((_, row) => lanes.cell('i32', checks.load('i32', source, int(row * w.lanes))));
+  w.count(3, 1, () => {
+    const values = cells.map((cell) =>
+      lanes.apply('truncate', 'i32', [lanes.apply('convert', 'f64', [lanes.read(cell)])]),
+    );
+    for (const [row, value] of values.toReversed().entries()) lanes.assign(cells[row], value);
+  });
+  for (const [row, cell] of cells.entries()) {
+    checks.store(memory, int(row * w.lanes), lanes.apply('convert', 'f32', [lanes.read(cell)]));
+  }
+}

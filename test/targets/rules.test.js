@@ -4,7 +4,7 @@ import { nativeTargets } from '#dist/native/cpu';
 import { temporaryFolder } from '../support/programs.js';
 import { Checks } from './checks.js';
 import { toolchain } from './foreign.js';
-import { checkAccesses, checkConvertingAccesses, checkMasks, checkMoves } from './lane-checks.js';
+import * as laneChecks from './lane-checks.js';
 import { checkOperations } from './operation-checks.js';
 
 const folder = temporaryFolder();
@@ -14,8 +14,7 @@ describe.for(Object.keys(C_TARGETS))('the rules of %s', (target) => {
     context.skip(target !== 'neon' && !nativeTargets().includes(target), `this CPU has no ${target}`);
     const checks = new Checks(C_TARGETS[target]);
     const failures = checks.failures(toolchain(context, folder, compiler, target), () => {
-      for (const check of [checkOperations, checkMasks, checkMoves, checkAccesses, checkConvertingAccesses])
-        check(checks);
+      for (const check of [checkOperations, ...Object.values(laneChecks)]) check(checks);
     });
     expect(failures).toEqual([]);
   });

@@ -19,7 +19,7 @@ import {
 } from './rules.ts';
 import { EXTENSIONS, sse4Rules } from './sse4.ts';
 import type { Value } from './values.ts';
-import { Encoding, extreme, memory, register, SUFFIX, X86_PRELUDE, x86Rules } from './x86.ts';
+import { divisible, Encoding, extreme, memory, register, SUFFIX, X86_PRELUDE, x86Rules } from './x86.ts';
 
 const x = new Encoding(64);
 
@@ -87,7 +87,7 @@ function storeMasked(mnemonic: string, bytes: number): Rule {
 function gather(kind: Vector, half?: 0 | 1): Rule {
   return (base, indices, scale, mask) => {
     const text = `vgatherd${SUFFIX[kind]} (%2,%${half === undefined ? '' : 't'}3,${scale}), %0%{%1%}`;
-    const inputs = `"r"(${base}), ${register(half ? x.upper(indices) : indices)}`;
+    const inputs = `"r"(${base}), ${divisible(half ? x.upper(indices) : indices)}`;
     return `({ ${kind} r = {0}; ${mask.kind} k = ${mask}; __asm__ volatile("${text}" : "+&v"(r), "+Yk"(k) : ${inputs} : "memory"); r; })`;
   };
 }
@@ -95,7 +95,7 @@ function gather(kind: Vector, half?: 0 | 1): Rule {
 function scatter(kind: Vector, half?: 0 | 1): Rule {
   return (base, indices, value, mask) => {
     const text = `vscatterd${SUFFIX[kind]} %3, (%1,%${half === undefined ? '2,4' : 't2,8'})%{%0%}`;
-    const inputs = `"r"(${base}), ${register(half ? x.upper(indices) : indices)}, ${register(value)}`;
+    const inputs = `"r"(${base}), ${divisible(half ? x.upper(indices) : indices)}, ${register(value)}`;
     return `({ ${mask.kind} k = ${mask}; __asm__ volatile("${text}" : "+Yk"(k) : ${inputs} : "memory"); })`;
   };
 }

@@ -6,8 +6,12 @@ import { bitwise, or, SCALAR_FLOATS, VECTOR_FLOATS, xor } from './portable.ts';
 import { asm, type Code, forHalves, forKinds, operand, type Rule, type Rules, withLocals } from './rules.ts';
 import type { Value } from './values.ts';
 
-/** Given the choice, Clang always takes memory, even if it has to store a register first. */
-export const X86_PRELUDE = [macro('OR_MEMORY', { gcc: '"m"', clang: '""' })];
+export const X86_PRELUDE = [
+  // Given the choice, Clang always takes memory, even if it has to store a register first.
+  macro('OR_MEMORY', { gcc: '"m"', clang: '""' }),
+  // Clang 19 misnames the parts of the registers from 16 on.
+  macro('DIVISIBLE', { gcc: '"v"', clang: '"x"' }),
+];
 
 export const SUFFIX = { f32: 'ss', f64: 'sd', f32x: 'ps', f64x: 'pd', i32x: 'ps', m32: 'ps', m64: 'pd' } as const;
 
@@ -18,6 +22,16 @@ type Float = (typeof SCALAR_FLOATS | typeof VECTOR_FLOATS)[number];
 
 export function register(value: Code): string {
   return operand('v', value);
+}
+
+/** A register that the instruction may name a part of. */
+export function divisible(value: Code): string {
+  return `DIVISIBLE(${value})`;
+}
+
+/** Instructions that write the lower half of their result's register. */
+function intoHalf(type: string, text: string, input: string): string {
+  return `({ ${type} r; __asm__("${text}" : "=" ${divisible('r')} : ${input}); r; })`;
 }
 
 /** The memory operand of an instruction that touches `bytes` bytes. */
@@ -60,18 +74,18 @@ export class Encoding {
 
   /** From one half of a register to a whole one with lanes of twice the size. */
   widen(type: string, mnemonic: string, half: 0 | 1, a: Code): string {
-    return asm(type, `${this.prefix}${mnemonic} %${this.half}1, %0`, '=v', register(half ? this.upper(a) : a));
+    return asm(type, `${this.prefix}${mnemonic} %${this.half}1, %0`, '=v', divisible(half ? this.upper(a) : a));
   }
 
   /** From two registers to one with lanes of half the size. */
   narrow(type: string, mnemonic: string, low: Code, high: Code): string {
     const [a, b] = [low, high].map((whole) =>
-      asm(type, `${this.prefix}${mnemonic} %1, %${this.half}0`, '=v', register(whole)),
+      intoHalf(type, `${this.prefix}${mnemonic} %1, %${this.half}0`, register(whole)),
     );
     const text = { 16: 'movlhps %2, %0', 32: 'vinsertf128 $1, %x2, %1, %0', 64: 'vinsertf64x4 $1, %t2, %1, %0' }[
       this.bytes
     ];
-    return asm(type, text, '=v', operand(this.prefix ? 'v' : '0', a!), register(b!));
+    return asm(type, text, '=v', operand(this.prefix ? 'v' : '0', a!), divisible(b!));
   }
 
   /** The upper half of `a`, in the lower half of a register. */
@@ -79,7 +93,7 @@ export class Encoding {
     const text = { 16: 'pshufd $0xee, %1, %0', 32: 'vextractf128 $1, %1, %x0', 64: 'vextractf64x4 $1, %1, %t0' }[
       this.bytes
     ];
-    return asm('i32x', text, '=v', register(a));
+    return intoHalf('i32x', text, register(a));
   }
 }
 
