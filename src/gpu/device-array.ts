@@ -1,6 +1,7 @@
 import { type TypedArray, typedArrayName, typedArrayTypeOf } from '../compiler/typed-arrays.ts';
+import type { Explanation } from '../launch/explain/explanation.ts';
 import type { GpuTarget } from '../launch/gpu/device.ts';
-import { Resident, residents } from '../launch/gpu/resident.ts';
+import { OUT_OF_REACH, Resident, residents } from '../launch/gpu/resident.ts';
 import { show } from '../runtime/show.ts';
 import { gpuFor } from './targets.ts';
 
@@ -49,10 +50,28 @@ export class DeviceArray<Contents extends TypedArray = TypedArray> {
 
   #alike(array: Contents): Contents {
     const [wanted, given] = [this.#resident.shadow, array].map(typedArrayName);
-    if (given !== wanted) throw new TypeError(`This device array needs a ${wanted}, but got ${given ?? show(array)}.`);
+    if (given !== wanted) throw new TypeError(`This device array holds ${wanted} elements, but got ${show(array)}.`);
     if (array.length === this.length) return array;
     throw new RangeError(`This device array has ${this.length} elements, but the ${given} has ${array.length}.`);
   }
+}
+
+// Code that is not a kernel on its target would otherwise read `undefined`, and its stores would vanish.
+Object.setPrototypeOf(
+  DeviceArray.prototype,
+  new Proxy(
+    {},
+    {
+      get: (target, key, receiver) => Reflect.get(target, unlessIndex(key), receiver),
+      set: (target, key, value, receiver) => Reflect.set(target, unlessIndex(key), value, receiver),
+    },
+  ),
+);
+
+function unlessIndex(key: string | symbol): string | symbol {
+  if (typeof key === 'string' && /^\d+$/.test(key))
+    throw new TypeError(`${OUT_OF_REACH}. Elsewhere, use read() and write().`);
+  return key;
 }
 
 /** A copy of `source` on the GPU of `target`. `source` must stay as it is until the promise settles. */
@@ -65,4 +84,15 @@ export async function toDevice<Contents extends TypedArray>(
   const array = new DeviceArray<Contents>(new Resident(gpuFor(target), new Type(source.length)));
   await array.write(source);
   return array;
+}
+
+/** `Args`, with a device array allowed for each typed array. */
+type OnDevice<Args> = { [K in keyof Args]: Args[K] | DeviceArray<Extract<Args[K], TypedArray>> };
+
+declare module '../launch/kernel.ts' {
+  interface DeviceSignatures<Fn> {
+    (...args: OnDevice<Parameters<Fn>>): ReturnType<Fn>;
+    async(...args: OnDevice<Parameters<Fn>>): Promise<ReturnType<Fn>>;
+    explain(...args: OnDevice<Parameters<Fn>>): Explanation;
+  }
 }

@@ -1,7 +1,6 @@
 import type { GpuBackend } from '../launch/gpu/backend.ts';
 import type { Gpu } from '../launch/gpu/connection.ts';
 import type { GpuTarget } from '../launch/gpu/device.ts';
-import { runLater } from '../launch/gpu/steps.ts';
 import { backendFor } from '../launch/targets.ts';
 import { show } from '../runtime/show.ts';
 
@@ -15,11 +14,6 @@ export function gpuFor(target: GpuTarget): Gpu {
 
 /** The GPU targets whose device opens here, best first. */
 export async function gpuTargets(): Promise<GpuTarget[]> {
-  const outcomes = await Promise.allSettled(
-    BEST_FIRST.map(async (target) => {
-      const gpu = gpuFor(target);
-      await gpu.inTurn(() => runLater(gpu.connect()));
-    }),
-  );
+  const outcomes = await Promise.allSettled(BEST_FIRST.map(async (target) => gpuFor(target).deviceName()));
   return BEST_FIRST.filter((_, k) => outcomes[k]!.status === 'fulfilled');
 }

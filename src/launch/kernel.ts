@@ -28,8 +28,12 @@ export interface KernelMethods<Fn extends KernelFunction> {
   explain(...args: Parameters<Fn>): Explanation;
 }
 
+/** Empty, until importing 'lanewise/gpu' adds the signatures that take device arrays. */
+// biome-ignore lint: only an interface can be extended from another module
+export interface DeviceSignatures<Fn extends KernelFunction> {}
+
 /** A function whose `parallel` loops run on every lane and core. */
-export type Kernel<Fn extends KernelFunction = KernelFunction> = Fn & KernelMethods<Fn>;
+export type Kernel<Fn extends KernelFunction = KernelFunction> = DeviceSignatures<Fn> & Fn & KernelMethods<Fn>;
 
 /**
  * Compiles the `parallel` loops of `fn` at its first call, and again for other types of arguments. The result has the

@@ -6,6 +6,7 @@ import { Verdict } from './binder.ts';
 import { compiling } from './errors.ts';
 import { compileWatcher } from './explain/watch.ts';
 import type { Frame } from './frame.ts';
+import { OUT_OF_REACH, residentOf } from './gpu/resident.ts';
 import type { KernelLoop } from './kernel-loop.ts';
 import { type Recipe, Variant } from './variant.ts';
 
@@ -39,12 +40,13 @@ export class VariantChain {
       if (outcome === Verdict.nearMiss) nearMisses++;
     }
     const frame = this.#compile(args, nearMisses);
-    compileWatcher?.onVariant(frame, this.#recipe, policy);
+    compileWatcher()?.onVariant(frame, this.#recipe, policy);
     return frame;
   }
 
   #compile(args: readonly unknown[], nearMisses: number): Frame {
     const { loop } = this;
+    if (args.some(residentOf)) throw loop.error(OUT_OF_REACH, 'Set the target, or pass what read() gives.');
     // A variant can miss the very launch that it was made for, if a getter gives something else each time.
     for (const [fit] of FITS.filter(([, limit]) => nearMisses < limit)) {
       const compile = (): Variant => compiling(loop.reflector, () => new Variant(loop, args, this.#recipe, fit));

@@ -71,7 +71,7 @@ test.each([
   ['add has the wrong operands', 'a: | %x:f64 = add 1:i32 1:i32'],
   ['sqrt has the wrong operands', 'a: | %x:i32 = sqrt 1:i32'],
   ['select has the wrong operands', 'a: | %x:i32 = select $n 1:i32 2:i32'],
-  ['quot has the wrong operands', 'a: | %x:i32 = quot 1:i32 $n'],
+  ['quot has the wrong operands', 'a: | %x:i32 = quot $n 0:i32'],
   ['load has the wrong operands', 'a: | %x:f64 = load @bytes $n'],
   ['store has the wrong operands', 'a: | store @bytes $n 1:f32'],
   ['fill has the wrong operands', 'a: | fill @bytes 0:i32'],

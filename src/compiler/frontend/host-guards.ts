@@ -99,6 +99,9 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
         if (root === undefined) return askFirst('anything', node);
         return BUILT_INS.has(root) ? handOver(node.arguments) : askFirst('call', node, () => handOver(node.arguments));
       }
+      case 'BinaryExpression':
+        // Adding an array to a string reads its elements.
+        return node.operator !== '+' || handOver([node.left as Expression, node.right]);
       case 'SpreadElement':
         return handOver([node]);
       case 'TemplateLiteral':
@@ -110,6 +113,10 @@ export function guardInsertions(loops: readonly OutlinedLoop[], guard: string, a
           : wrap(node.init, `(${ask('anything')}, (`, '))');
       case 'AssignmentExpression': {
         const { left, right } = node;
+        if (node.operator === '+=') {
+          visit(left);
+          return handOver([right]);
+        }
         if (left.type === 'Identifier') return true;
         if (left.type !== 'MemberExpression' && !isSwap(left, right)) return askFirst('anything', node);
         const targets = left.type === 'ArrayPattern' ? left.elements : [left];

@@ -48,7 +48,7 @@ export const OPS = {
   fma: { takes: FLOAT, gives: 'same', arity: 3 },
   /** The target's estimate of `1 / sqrt(a)`. */
   rsqrt: { takes: FLOAT, gives: 'same', arity: 1 },
-  /** Truncating division and its remainder, signed and unsigned. The divisor is a positive constant. */
+  /** Truncating division and its remainder, signed and unsigned. The divisor is positive, and on a CPU constant. */
   quot: { takes: INT, gives: 'same', arity: 2, fold: (a, b) => a / b },
   rem: { takes: INT, gives: 'same', arity: 2, fold: (a, b) => a % b },
   quotu: { takes: INT, gives: 'same', arity: 2, fold: (a, b) => (a >>> 0) / b },

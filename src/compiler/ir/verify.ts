@@ -86,7 +86,7 @@ function isWellTyped(user: User, block: Block): boolean {
       return true;
     default: {
       const { takes, arity } = factsOf(user.op);
-      if (/^(quot|rem)u?$/.test(user.op) && !(constantOf(user.args[1])! > 0)) return false;
+      if (/^(quot|rem)u?$/.test(user.op) && (constantOf(user.args[1]) ?? 1) <= 0) return false;
       if (types.length !== arity || (user.op === 'select' && types.shift() !== 'bool')) return false;
       const matching = types.every((type) => type === types[0] && takes.includes(type));
       return matching && user.type === resultType(user.op, user.args, user.type);

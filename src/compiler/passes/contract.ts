@@ -4,6 +4,9 @@ import type { Builder } from '../ir/builder.ts';
 import { rewrite, usesIn } from '../ir/edit.ts';
 import type { Value } from '../ir/ir.ts';
 
+/** What a Newton step makes of a 12-bit estimate. */
+const REFINED_BITS = 22;
+
 /**
  * What the fast precisions allow on reals, before the math library is inlined, whose code must stay as written.
  *
@@ -23,7 +26,7 @@ export function contract({ fn, env, facts }: Compilation): void {
     const fusible = (value: Value): boolean => value.op === 'mul' && isReal(value) && value.block === instr.block;
     let result: Value | undefined;
     if (instr.op === 'div' && instr.type === 'f32' && facts.rsqrtBits >= 12 && once(y))
-      result = overRoot(b, x, y, once);
+      result = overRoot(b, x, y, once, facts.rsqrtBits);
     else if ((instr.op === 'add' || instr.op === 'sub') && facts.fma) {
       // A product that is needed anyway gains nothing from fusing, so prefer one that is not.
       const product = [y, x].find((each) => fusible(each) && once(each)) ?? [y, x].find(fusible);
@@ -40,19 +43,26 @@ export function contract({ fn, env, facts }: Compilation): void {
   });
 }
 
-function overRoot(b: Builder, dividend: Value, divisor: Value, once: (value: Value) => boolean): Value | undefined {
-  if (divisor.op === 'sqrt') return b.op('mul', dividend, reciprocalRoot(b, divisor.args[0]!));
+function overRoot(
+  b: Builder,
+  dividend: Value,
+  divisor: Value,
+  once: (value: Value) => boolean,
+  bits: number,
+): Value | undefined {
+  if (divisor.op === 'sqrt') return b.op('mul', dividend, reciprocalRoot(b, divisor.args[0]!, bits));
   const root =
     divisor.op === 'mul' &&
     divisor.args.find((arg) => arg.op === 'sqrt' && once(arg) && divisor.args.includes(arg.args[0]!));
   if (!root) return undefined;
-  const r = reciprocalRoot(b, root.args[0]!);
+  const r = reciprocalRoot(b, root.args[0]!, bits);
   return b.op('mul', b.op('mul', dividend, r), b.op('mul', r, r));
 }
 
 /** One Newton step. At 0 and at infinity the error term is NaN; `lesser` makes it 1, which leaves the estimate as it is. */
-function reciprocalRoot(b: Builder, x: Value): Value {
+function reciprocalRoot(b: Builder, x: Value, bits: number): Value {
   const estimate = b.op('rsqrt', x);
+  if (bits >= REFINED_BITS) return estimate;
   const error = b.op('fma', b.op('neg', b.op('mul', x, estimate)), estimate, b.like(x, 1));
   return b.op('fma', b.op('mul', estimate, b.like(x, 0.5)), b.op('lesser', error, b.like(x, 1)), estimate);
 }

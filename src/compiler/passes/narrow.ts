@@ -189,17 +189,22 @@ class Narrowing {
     return this.#ranges.fits(this.#ranges.intervals.rounded(range, 'trunc'), INT32) ? b.op('truncate', x) : undefined;
   }
 
-  /** `floor(a / k)` or `trunc(a / k)` for a constant `k`. Other divisors go through doubles, which are as fast. */
+  /** `floor(a / k)` or `trunc(a / k)`. On a CPU `k` has to be constant: for others, doubles are as fast. */
   #quotient(b: Builder, division: Value, rounding: string, block: Block): Value | undefined {
-    const divisor = division.op === 'div' ? constantOf(division.args[1]) : undefined;
-    if (!divisor || !Number.isInteger(divisor) || divisor < 0 || divisor > INT32[1]) return undefined;
-    const range = this.#ranges.at(this.#originalArgs.get(division as Instr)?.[0] ?? division.args[0]!, block);
-    const signedness = this.#signedness(range);
+    const { dividesIntegers } = this.#c.facts;
+    const known = constantOf(division.args[1]);
+    if (division.op !== 'div' || (known === undefined && !dividesIntegers)) return undefined;
+    const operands = this.#originalArgs.get(division as Instr) ?? division.args;
+    const [a, k] = operands.map((operand) => this.#ranges.at(operand, block)) as [Range, Range];
+    const signedness = this.#signedness(k) && this.#ranges.fits(k, [1, INT32[1]]) && this.#signedness(a);
     if (!signedness) return undefined;
-    const dividend = this.#lowBits(b, division.args[0]!, range);
-    if (range.low.least >= 0 || signedness === 'convertu') return b.op('quotu', dividend, b.i32(divisor));
-    if (rounding === 'trunc') return b.op('quot', dividend, b.i32(divisor));
-    return (divisor & (divisor - 1)) === 0 ? b.op('sar', dividend, b.i32(Math.log2(divisor))) : undefined;
+    const [dividend, divisor] = [this.#lowBits(b, division.args[0]!, a), this.#lowBits(b, division.args[1]!, k)];
+    if (a.low.least >= 0 || signedness === 'convertu') return b.op('quotu', dividend, divisor);
+    if (rounding === 'trunc') return b.op('quot', dividend, divisor);
+    if (known && (known & (known - 1)) === 0) return b.op('sar', dividend, b.i32(Math.log2(known)));
+    if (!dividesIntegers) return undefined;
+    const roundedUp = b.op('shr', b.op('rem', dividend, divisor), b.i32(31));
+    return b.op('sub', b.op('quot', dividend, divisor), roundedUp);
   }
 
   #narrowValue(b: Builder, instr: Instr & Value, operands: Range[]): Value | undefined {
@@ -255,7 +260,7 @@ class Narrowing {
   #remainder(b: Builder, [x, y]: Value[], [dividend, divisor]: Value[], [a, c]: Range[]): Value | undefined {
     const signedness = this.#signedness(a!);
     if (!signedness || !this.#ranges.fits(c!, [1, INT32[1]])) return undefined;
-    if (y!.op === 'const')
+    if (y!.op === 'const' || this.#c.facts.dividesIntegers)
       return b.op(a!.low.least >= 0 || signedness === 'convertu' ? 'remu' : 'rem', dividend!, divisor!);
     const quotient = b.op(signedness === 'convert' ? 'truncate' : 'toint32', b.op('div', x!, y!));
     return b.op('sub', dividend!, b.op('mul', quotient, divisor!));

@@ -18,4 +18,6 @@ export interface TargetFacts {
   readonly rsqrtBits: number;
   /** The cost of each lane of a gather or scatter, where a vector addition costs 1. */
   readonly gatherCost: number;
+  /** Set where doubles are so slow that integers are better divided as such, by any divisor. */
+  readonly dividesIntegers?: true;
 }

@@ -1,7 +1,7 @@
 import { type GpuProgram, SLOT_BYTES } from '../../compiler/targets/gpu/program.ts';
 import type { Device, Driver } from './device.ts';
 import type { Occasion } from './region.ts';
-import { type Steps, settled, tracedSteps } from './steps.ts';
+import { runLater, type Steps, settled, tracedSteps } from './steps.ts';
 
 /** A buffer for a launch's reports, whose count of faults is 0. */
 export interface Reports {
@@ -60,6 +60,11 @@ export class Gpu {
     if (!this.#connection || this.#connection.device.loss)
       this.#connection = new Connection(yield* settled(this.driver.open()));
     return this.#connection;
+  }
+
+  /** Opens the device, if need be. */
+  async deviceName(): Promise<string> {
+    return (await this.inTurn(() => runLater(this.connect()))).device.name;
   }
 
   /** Asynchronous calls and transfers take turns, so that each sees the arrays as the ones before it left them. */

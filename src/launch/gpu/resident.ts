@@ -4,6 +4,9 @@ import { GpuError } from './device.ts';
 import { extentOf, type Occasion, Region } from './region.ts';
 import { runLater, type Steps, settled } from './steps.ts';
 
+export const OUT_OF_REACH =
+  "A device array's elements can be reached only by a kernel on its target, which takes it as an argument";
+
 const OUTSIDE_KERNELS: Occasion = {
   site: { name: 'DeviceArray', location: () => ({ file: 'lanewise/gpu', line: 1, column: 1 }) },
   asynchronous: true,

@@ -38,7 +38,7 @@ export function installStandIn(toolkit) {
   const loadLibrary = driver.func('void stand_in_load_library(const char *path)');
   const { compile } = Nvrtc.prototype;
   Nvrtc.prototype.compile = function (source, ...rest) {
-    const entries = [...source.matchAll(/__global__ void (?:__launch_bounds__\(\d+\) )?(\w+)/g)].map(
+    const entries = [...source.matchAll(/__global__ void\s(?:__launch_bounds__\(\d+\) )?(\w+)/g)].map(
       ([, name]) => `ENTRY(${name})`,
     );
     const image = compile.call(this, source, ...rest);

@@ -38,6 +38,10 @@ inline double __hiloint2double(int high, int low) {
 inline int __double2int_rz(double x) { return x >= 0x1p31 ? 0x7fffffff : x > -0x1p31 ? (int)x : (int)0x80000000; }
 inline int __float2int_rz(float x) { return x == x ? __double2int_rz(x) : 0; }
 
+struct float4 {
+  float x, y, z, w;
+};
+
 struct uchar4 {
   unsigned char x, y, z, w;
 };

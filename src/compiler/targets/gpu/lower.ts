@@ -15,14 +15,17 @@ import { lowerOperations } from '../../passes/lower.ts';
 import { simplify } from '../../passes/simplify.ts';
 import { threadJumps } from '../../passes/thread-jumps.ts';
 import { type Pass, runPasses } from '../../pipeline.ts';
+import { Refusal } from '../../refusal.ts';
 import type { TargetFacts } from '../facts.ts';
 import { buildMerge, type Merge, unwidened } from './merge.ts';
 import { carriedBy, findNest } from './nest.ts';
 import {
   type Axis,
   type FaultSite,
+  FIXED_SLOTS,
   type GpuLayout,
   type LaunchNumber,
+  MAX_SLOTS,
   type Reading,
   workgroupSize,
 } from './program.ts';
@@ -48,6 +51,7 @@ export const GPU_FACTS: TargetFacts = {
   fma: true,
   rsqrtBits: 22,
   gatherCost: 1,
+  dividesIntegers: true,
 };
 
 /** A loop as the printers take it. */
@@ -96,6 +100,7 @@ export function lowerForGpu(c: Compilation, scalarPasses: readonly Pass[]): GpuF
   const reported = unwidenReports(c.fn);
   simplify(c.fn);
   const lowered = describe(c, plan, reported);
+  checkArgumentCount(c, lowered.layout);
   addRemarks(c, plan, lowered.layout);
   return lowered;
 }
@@ -209,6 +214,16 @@ function describe(c: Compilation, plan: Plan, reported: ReadonlyMap<User, Readin
   lowerOperations(merge.fn);
   simplify(merge.fn);
   return { body: fn, merge, params, reports, layout };
+}
+
+function checkArgumentCount({ root }: Compilation, { numbers, arrays }: GpuLayout): void {
+  const [count, room] = [numbers.length + arrays.length, MAX_SLOTS - FIXED_SLOTS.count];
+  if (count <= room) return;
+  throw new Refusal(
+    root.loc,
+    `This loop takes ${count} numbers and arrays from outside, and a GPU can be given only ${room}`,
+    'Keep the numbers in a typed array.',
+  );
 }
 
 function addRemarks(c: Compilation, { loops }: Plan, layout: GpuLayout): void {

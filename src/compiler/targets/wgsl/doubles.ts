@@ -25,11 +25,6 @@ fn wide_shr_sticky(a: vec2u, count: u32) -> vec2u {
   let kept = wide_shr(a, n);
   return kept | vec2u(u32(any(wide_shl(kept, n) != a)), 0u);
 }
-fn wide_product(a: u32, b: u32) -> vec2u {
-  let middle = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
-  let other = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
-  return vec2u(a * b, (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u));
-}
 
 fn f64_abs(a: vec2u) -> vec2u { return vec2u(a.x, a.y & ~SIGN); }
 fn f64_neg(a: vec2u) -> vec2u { return vec2u(a.x, a.y ^ SIGN); }

@@ -6,8 +6,9 @@ import { typeOf } from '../gpu/merge.ts';
 import { asDimensions, SLOT_BYTES, workgroupSize } from '../gpu/program.ts';
 import { WGSL } from './dialect.ts';
 import { DOUBLES } from './doubles.ts';
-import { printMathFunction, SINGLES } from './math.ts';
+import { printMathFunctions } from './math.ts';
 import { FIXED_BINDINGS, printMemory, WGSL_TYPES } from './memory.ts';
+import { SINGLES, WORD_PRODUCT } from './singles.ts';
 
 /** A WGSL module with one compute entry point. */
 export function printWgsl(gpu: GpuFunction): string {
@@ -71,9 +72,10 @@ function printLibraries({ body, merge }: GpuFunction): string[] {
   });
   const functions = new Set(instrsIn(blocks).flatMap((instr) => (instr.op === 'math' ? [instr.fn] : [])));
   return [
+    WORD_PRODUCT,
     ...(types.has('f32') || functions.size > 0 ? [SINGLES] : []),
     ...(types.has('f64') ? [DOUBLES] : []),
-    ...[...functions].map(printMathFunction),
+    ...printMathFunctions(functions),
   ];
 }
 

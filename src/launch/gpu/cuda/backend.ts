@@ -21,7 +21,7 @@ function findCuda(): NonNullable<typeof found> {
 
 function obstacle(): string | undefined {
   found ??= findCuda();
-  return typeof found === 'string' ? found : undefined;
+  return typeof found === 'string' ? found : device?.loss && 'its GPU is lost to this process';
 }
 
 /** A process that has lost its GPU cannot open it again. */

@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { ENTRY_POINT } from '../../../compiler/targets/cuda/print.ts';
 import { asDimensions, FIXED_SLOTS, type GpuProgram, SLOT_BYTES } from '../../../compiler/targets/gpu/program.ts';
+import type { TypedArray } from '../../../compiler/typed-arrays.ts';
 import { addressOf } from '../../../native/address.ts';
 import { type Device, type Dispatch, formatBytes, GpuError, type Place } from '../device.ts';
 import type { Eventually } from '../steps.ts';
@@ -97,11 +98,11 @@ export class CudaDevice implements Device<bigint, Code> {
     places.forEach(({ memory, offset }, k) => {
       slots.setBigUint64((firstArraySlot + k) * SLOT_BYTES, memory + BigInt(offset), true);
     });
-    this.launch(code, workgroups, asDimensions(program.axes.map(({ size }) => size)), slots);
+    this.launch(code, workgroups, asDimensions(program.axes.map(({ size }) => size)), new Uint8Array(slots.buffer));
   }
 
   /** Starts a kernel, given the bytes of each of its parameters. */
-  launch({ handle }: Code, grid: Triple, block: Triple, ...parameters: ArrayBufferView[]): void {
+  launch({ handle }: Code, grid: Triple, block: Triple, ...parameters: TypedArray[]): void {
     const pointers = BigUint64Array.from(parameters, (parameter) => BigInt(addressOf(parameter)));
     this.#check(this.#enter().launch(handle, ...grid, ...block, 0, DEFAULT_STREAM, pointers, null), 'start the loop');
   }

@@ -1,0 +1,98 @@
+// Checks and times the ten classic loops on this machine's GPUs. docs/gpu.md describes the method.
+import { parseArgs } from 'node:util';
+import { kernel, targets } from 'lanewise';
+import { gpuTargets } from 'lanewise/gpu';
+import { gpuFor } from '#dist/gpu/targets';
+import * as loops from '../loops/classic.js';
+import { importPlainLoops } from '../loops/plain.js';
+import { rounded } from '../support/timing.js';
+import { handWritten, onCpu, onGpu } from './contenders.js';
+import { WORKLOADS } from './workloads.js';
+
+const ROUNDS = 5;
+const ROUND_MILLISECONDS = 20;
+const SHRINK_FOR_SMALL = 2 ** 12;
+
+function stop(message, status) {
+  console.error(message);
+  process.exit(status);
+}
+
+function readCommandLine() {
+  try {
+    const options = { only: { type: 'string' }, small: { type: 'boolean' }, json: { type: 'boolean' } };
+    const { only, ...flags } = parseArgs({ options }).values;
+    const names = only?.split(',') ?? Object.keys(WORKLOADS);
+    const unknown = names.find((name) => !Object.hasOwn(WORKLOADS, name));
+    if (unknown === undefined) return { names, ...flags };
+    throw new Error(`There is no loop "${unknown}". Choose from ${Object.keys(WORKLOADS).join(', ')}.`);
+  } catch (error) {
+    return stop(`${error.message}\nUsage: npm run bench:gpu -- [--only LOOP,...] [--small] [--json]`, 2);
+  }
+}
+
+/** Under fast32, one element in a hundred may differ: an escape count flips at the set's edge. */
+function agrees(got, want, precision) {
+  const [tolerance, allowed] = precision === 'fast32' ? [2e-3, want.length / 100] : [1e-12, 0];
+  return want.filter((value, i) => !(Math.abs(got[i] - value) <= tolerance * (1 + Math.abs(value)))).length <= allowed;
+}
+
+async function millisecondsPerCall({ run }) {
+  const start = performance.now();
+  let calls = 0;
+  do {
+    await run();
+    calls++;
+  } while (performance.now() - start < ROUND_MILLISECONDS);
+  return (performance.now() - start) / calls;
+}
+
+async function timeLoop(name, plain, gpus, shrink) {
+  const workload = WORKLOADS[name];
+  const args = workload.args(shrink);
+  const want = onCpu(plain, workload, args).answer();
+  const precisionOf = (who) => (who === 'webgpu' ? 'fast32' : workload.precision);
+  const contenders = new Map([
+    [CPU, onCpu(kernel(loops[name], { target: CPU, precision: precisionOf(CPU) }), workload, args)],
+  ]);
+  for (const target of gpus)
+    contenders.set(target, await onGpu(loops[name], { target, precision: precisionOf(target) }, workload, args));
+  if (gpus.includes('cuda')) contenders.set('by hand', handWritten(name, workload, args));
+
+  for (const [who, { answer }] of contenders) {
+    if (!agrees(await answer(), want, precisionOf(who))) stop(`${name}: ${who} gives a wrong answer`, 1);
+  }
+  const best = {};
+  for (let round = 0; round < (shrink > 1 ? 1 : ROUNDS); round++) {
+    for (const [who, contender] of contenders)
+      best[who] = Math.min(best[who] ?? Infinity, await millisecondsPerCall(contender));
+  }
+  for (const { dispose } of contenders.values()) dispose();
+  return best;
+}
+
+function print(devices, times) {
+  for (const [target, name] of Object.entries(devices)) console.log(`${target}: ${name}`);
+  console.log('Every answer is right. Milliseconds a call, with the data in place:');
+  const speeds = Object.values(times).map((ms) => ms['by hand'] / ms.cuda);
+  const geomean = Math.exp(speeds.reduce((sum, speed) => sum + Math.log(speed), 0) / speeds.length);
+  const speedColumn = (speed) => (devices.cuda ? { 'speed of cuda / by hand': rounded(speed) } : {});
+  const rows = Object.entries(times).map(([name, ms], k) => [
+    name,
+    { ...Object.fromEntries(Object.entries(ms).map(([who, time]) => [who, rounded(time)])), ...speedColumn(speeds[k]) },
+  ]);
+  console.table({ ...Object.fromEntries(rows), ...(devices.cuda && { geomean: speedColumn(geomean) }) });
+}
+
+const { names, small, json } = readCommandLine();
+const [CPU] = targets();
+const gpus = await gpuTargets();
+if (gpus.length === 0) stop("No GPU can be used here. A kernel with the target 'cuda' or 'webgpu' says why.", 1);
+
+const devices = {};
+for (const target of gpus) devices[target] = await gpuFor(target).deviceName();
+const plain = await importPlainLoops('classic');
+const times = {};
+for (const name of names) times[name] = await timeLoop(name, plain[name], gpus, small ? SHRINK_FOR_SMALL : 1);
+if (json) console.log(JSON.stringify({ devices, milliseconds: times }, null, 2));
+else print(devices, times);

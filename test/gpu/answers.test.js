@@ -1,0 +1,74 @@
+import { kernel, parallel } from 'lanewise';
+import { describe, expect, test } from 'vitest';
+import { CASES, make, noise, optionsFor, outcomeOf } from './cases.js';
+import { GPU_TARGETS, requireDevice } from './devices.js';
+import { trySeed } from './random-kernels.js';
+
+describe.for(GPU_TARGETS)('%s', (target) => {
+  test.for(Object.keys(CASES))('%s', async (name, context) => {
+    requireDevice(context, target);
+    const testCase = CASES[name];
+    const compiled = kernel(testCase.fn, optionsFor(target, testCase));
+    expect(await outcomeOf(compiled.async, testCase)).toEqual(await outcomeOf(testCase.fn, testCase));
+  });
+
+  test('covers a range that is longer than one dispatch', async (context) => {
+    requireDevice(context, target);
+    const count = 65_535 * 128 + 1000;
+    const out = new Uint8Array(count);
+    const mark = (out) => {
+      for (const i of parallel(out.length)) out[i] += 1;
+    };
+    await kernel(mark, { target }).async(out);
+    expect(out.findIndex((marks) => marks !== 1)).toBe(-1);
+  });
+
+  test('makes a nest one launch, with a thread for each pair of indices', (context) => {
+    requireDevice(context, target);
+    const fill = (out) => {
+      for (const y of parallel(64)) for (const x of parallel(96)) out[96 * y + x] = x ^ y;
+    };
+    expect(kernel(fill, { target }).explain(new Int32Array(64 * 96))).toMatchObject({ target, threads: 64 * 96 });
+  });
+
+  test.for([0, 1, 2])('runs the random kernel of seed %i', async (seed, context) => {
+    requireDevice(context, target);
+    expect(await trySeed(target, seed)).toBeUndefined();
+  });
+});
+
+describe('cuda under exact', () => {
+  const onBoth = (fn, args) =>
+    Promise.all(['cuda', 'auto'].map((target) => outcomeOf(kernel(fn, { target }), { args })));
+
+  test.for([5, 1003, 100_003])('groups a sum of %i reals as the CPU targets do', async (count, context) => {
+    requireDevice(context, 'cuda');
+    const [gpu, cpu] = await onBoth(sums, () => [make(Float64Array, count, (i) => Math.sin(i) * 3 ** (i % 20))]);
+    expect(gpu.result).toEqual(cpu.result);
+  });
+
+  test('gives the bits of the CPU targets for Math, and for sums in inner loops', async (context) => {
+    requireDevice(context, 'cuda');
+    const waves = (a, out) => {
+      for (const i of parallel(a.length)) {
+        let sum = 0;
+        for (const k of parallel(100)) sum += Math.sin(a[i] * k) + Math.exp(-a[i]) * Math.abs(a[i]) ** 0.3;
+        out[i] = sum;
+      }
+    };
+    const [gpu, cpu] = await onBoth(waves, () => [
+      make(Float64Array, 200, (i) => noise(i) / 1e5 - 9),
+      new Float64Array(200),
+    ]);
+    expect(gpu).toEqual(cpu);
+  });
+});
+
+function sums(a) {
+  let [sum, product] = [0.1, 1];
+  for (const i of parallel(a.length)) {
+    sum += a[i];
+    product *= 1 + a[i] * 1e-12;
+  }
+  return [sum, product];
+}

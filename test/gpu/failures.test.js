@@ -1,0 +1,141 @@
+// A device that is missing, full or lost. The last test of `cuda` loses its GPU for good.
+import { kernel, parallel, targets } from 'lanewise';
+import { GpuError, toDevice } from 'lanewise/gpu';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { globals } from 'webgpu';
+import { outputOf } from '../support/programs.js';
+import { requireDevice } from './devices.js';
+
+const double = kernel((values) => {
+  for (const i of parallel(values.length)) values[i] *= 2;
+});
+
+async function expectToWork(target) {
+  const values = Int32Array.of(1, 2, 3);
+  await double.with({ target }).async(values);
+  expect([...values]).toEqual([2, 4, 6]);
+}
+
+async function expectGpuError(promise, pattern) {
+  await expect(promise).rejects.toThrow(GpuError);
+  await expect(promise).rejects.toThrow(pattern);
+}
+
+async function expectRefusal(target, pattern, { flags = [], env }) {
+  const output = await outputOf(process.execPath, [...flags, 'test/gpu/fixtures/ask.js', target], {
+    env: { ...process.env, ...env },
+  });
+  expect(JSON.parse(output)).toEqual({ gpu: expect.stringMatching(pattern), listed: false, cpu: 45 });
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+describe('webgpu', () => {
+  const target = 'webgpu';
+  const { async: run } = double.with({ target });
+
+  /** The device that the target is using. */
+  async function openDevice(context) {
+    requireDevice(context, target);
+    const spy = vi.spyOn(globals.GPUDevice.prototype, 'createBuffer');
+    await expectToWork(target);
+    return spy.mock.contexts[0];
+  }
+
+  test('without an adapter', async () => {
+    await expectRefusal(target, /^GpuError: WebGPU found no adapter/, { env: { VK_ICD_FILENAMES: '/dev/null' } });
+  });
+
+  test("with an array past the device's limit", async (context) => {
+    const limit = (await openDevice(context)).limits.maxStorageBufferBindingSize;
+    await expectGpuError(run(new Int32Array(limit / 4 + 1)), `buffers of up to ${limit} bytes`);
+    await expectToWork(target);
+  });
+
+  test('with more arrays than the device can bind', async (context) => {
+    const limit = (await openDevice(context)).limits.maxStorageBuffersPerShaderStage;
+    const names = Array.from({ length: limit + 1 }, (_, k) => `a${k}`);
+    const stores = names.map((name) => `${name}[i] = i;`).join(' ');
+    const fill = new Function('parallel', `return (${names}) => { for (const i of parallel(2)) { ${stores} } }`)(
+      parallel,
+    );
+    const call = kernel(fill, { target }).async(...names.map(() => new Int32Array(2)));
+    await expectGpuError(call, `uses ${limit + 1} arrays, but this WebGPU device can give it only ${limit}`);
+  });
+
+  test('with no memory left', async (context) => {
+    const device = await openDevice(context);
+    const { popErrorScope } = globals.GPUDevice.prototype;
+    vi.spyOn(device, 'popErrorScope').mockImplementationOnce(() =>
+      popErrorScope.call(device).then(() => ({ message: 'full' })),
+    );
+    await expectGpuError(run(new Int32Array(1024)), "no memory left for 'values' (4 KiB)");
+    await expectToWork(target);
+  });
+
+  test('with a device that is lost during a call', async (context) => {
+    const device = await openDevice(context);
+    const kept = await toDevice(Int32Array.of(1), target);
+    vi.spyOn(device, 'createBindGroup').mockImplementationOnce((descriptor) => {
+      device.destroy();
+      return globals.GPUDevice.prototype.createBindGroup.call(device, descriptor);
+    });
+    const values = Int32Array.of(1, 2);
+    await expectGpuError(run(values), 'The WebGPU device was lost');
+    expect([...values]).toEqual([1, 2]);
+    await expectToWork(target);
+    await expectGpuError(kept.read(), 'lost with its device');
+    await expectGpuError(run(kept), 'lost with its device');
+    await kept.write(Int32Array.of(4));
+    await run(kept);
+    expect(await kept.read()).toEqual(Int32Array.of(8));
+  });
+});
+
+describe('cuda', () => {
+  const target = 'cuda';
+  const { async: run } = double.with({ target });
+
+  test('without a driver', async () => {
+    // On a machine with a driver, this hides its GPUs.
+    const env = { CUDA_VISIBLE_DEVICES: '' };
+    await expectRefusal(target, /^KernelError: The target 'cuda' cannot be used here: .*NVIDIA driver/, { env });
+  });
+
+  test('without a GPU', async (context) => {
+    requireDevice(context, target);
+    await expectRefusal(target, /the NVIDIA driver sees no GPU/, {
+      flags: ['--import', './test/gpu/fixtures/no-gpu.js'],
+    });
+  });
+
+  test('without NVRTC', async (context) => {
+    requireDevice(context, target);
+    const flags = ['--import', './test/gpu/with-devices.js'];
+    await expectRefusal(target, /LANEWISE_NVRTC names .*could not be loaded/, {
+      flags,
+      env: { LANEWISE_NVRTC: '/dev/null' },
+    });
+  });
+
+  test('with no memory left', async (context) => {
+    const driver = requireDevice(context, target);
+    driver.setCapacity(2 ** 20);
+    await expectGpuError(
+      run(new Int32Array(2 ** 19)),
+      "no memory left for 'values' (2 MiB): 1 MiB of its 1 MiB are free",
+    );
+    await expectGpuError(toDevice(new Int32Array(2 ** 19), target), 'no memory left for a device array');
+    await expectToWork(target);
+  });
+
+  test('with a loop that times out', async (context) => {
+    requireDevice(context, target).timeOutNextLaunch();
+    const kept = await toDevice(Int32Array.of(1), target);
+    await expectGpuError(run(Int32Array.of(1)), /CUDA_ERROR_LAUNCH_TIMEOUT.*lost to this process/);
+    await expectGpuError(kept.read(), 'lost with its device');
+    await expect(run(Int32Array.of(1))).rejects.toThrow('lost to this process');
+    expect(targets()).not.toContain(target);
+    await expectToWork('auto');
+  });
+});
