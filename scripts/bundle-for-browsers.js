@@ -8,7 +8,9 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const source = (path) => join(root, 'src', path);
 
 const REPLACEMENTS = new Map([
+  [source('closures/call-site.ts'), source('browser/call-site.ts')],
   [source('closures/function-text.ts'), source('browser/function-text.ts')],
+  [source('launch/gpu/webgpu/platform.ts'), source('launch/gpu/webgpu/browser.ts')],
   [source('launch/platform.ts'), source('browser/launch-platform.ts')],
   [source('runtime/platform/index.ts'), source('browser/runtime-platform.ts')],
 ]);

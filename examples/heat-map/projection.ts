@@ -1,10 +1,10 @@
 export const WIDTH = 2304;
-export const HEIGHT = 1024;
+export const HEIGHT = 1088;
 
 // The view is cropped to where people live: no Antarctica, and little of the Pacific.
 const PIXELS_PER_UNIT = 448;
 const ORIGIN_X = 1040;
-const ORIGIN_Y = 572;
+const ORIGIN_Y = 592;
 
 const [A1, A2, A3, A4] = [1.340264, -0.081106, 0.000893, 0.003796];
 const SQUASH = Math.sqrt(3) / 2;

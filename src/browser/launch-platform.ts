@@ -1,12 +1,16 @@
 /** Replaces src/launch/platform.ts. */
 import { listedReflector } from '../closures/listed.ts';
+import { WEBGPU_BACKEND } from '../launch/gpu/webgpu/backend.ts';
 import type * as Node from '../launch/platform.ts';
+import { wasmBackend } from '../launch/wasm/backend.ts';
 import { probeReflector } from './reflector.ts';
 
-export const BACKENDS: typeof Node.BACKENDS = [];
+export const BACKENDS: typeof Node.BACKENDS = [wasmBackend(), WEBGPU_BACKEND];
 
 export const reflectorFor: typeof Node.reflectorFor = (captures) =>
   captures ? listedReflector(captures, probeReflector) : probeReflector;
+
+export const copyBytes: typeof Node.copyBytes = (target, source) => target.set(source);
 
 export const equalBytes: typeof Node.equalBytes = (a, b) => {
   if (a.length !== b.length) return false;
