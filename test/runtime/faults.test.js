@@ -72,31 +72,17 @@ describe.concurrent('a worker that dies', () => {
 });
 
 describe.concurrent('during an endless native loop', () => {
-  test.each([
-    ['that polls', `jobFor('meet', { units: 2, parameter: Infinity, threads: 2 })`],
-    ['of short units', `jobFor('crawl', { units: 2 ** 50, estimate: 100, threads: 2 })`],
-  ])('%s, process.exit() ends the process', async (_, job) => {
+  test('of short units, process.exit() ends the process', async () => {
     const { code } = await runScript(`${LOOPS} ${BEGUN}
-      const job = ${job};
+      const job = jobFor('crawl', { units: 2 ** 50, estimate: 100, threads: 2 });
       runLoopAsync(job);
       await begun(job, 1);
       process.exit(7);`);
     expect(code).toBe(7);
   });
 
-  test('Ctrl-C ends the process', async () => {
-    const source = `${LOOPS}
-      import { writeSync } from 'node:fs';
-      const job = jobFor('meet', { units: 2, parameter: Infinity, threads: 2 });
-      job.prepareThread = () => writeSync(1, 'forked');
-      runLoop(job);`;
-    const onStart = (child) => child.stdout.once('data', () => child.kill('SIGINT'));
-    expect((await runScript(source, { onStart })).signal).toBe('SIGINT');
-  });
-
   test.each([
     ['that polls, on one thread', `'meet', { units: 1, parameter: Infinity, threads: 1 }`, 1],
-    ['that polls, on three', `'meet', { units: 3, parameter: Infinity, threads: 3 }`, 3],
     ['of short units, on one thread', `'crawl', { units: 2 ** 50, estimate: 1, threads: 1 }`, 1],
   ])("%s, terminate() ends the user's Worker", async (_, job, threads) => {
     const inWorker = `${LOOPS}

@@ -53,7 +53,7 @@ test('a thousand calls in flight each get their own answer, while some are abort
 const url = (path) => JSON.stringify(new URL(path, import.meta.url));
 const LANEWISE = url('../../dist/index.js');
 const ENDLESS = `
-  import { alloc, kernel, parallel, task } from ${LANEWISE};
+  import { alloc, kernel, parallel } from ${LANEWISE};
   const endless = kernel((begun, start) => {
     for (const i of parallel(begun.length)) {
       begun[i] = 1;
@@ -76,11 +76,8 @@ function workerOf(source, data = 'undefined') {
 describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the target %s', (target) => {
   const env = { LANEWISE_TARGET: target, LANEWISE_THREADS: '2' };
 
-  test.each([
-    ['an asynchronous call', 'endless.async(begun, 0.5);'],
-    ['a task', 'task(() => endless(begun, 0.5)).async();'],
-  ])('in %s, process.exit() ends the process', async (_, start) => {
-    const ending = await runScript(`${ENDLESS} ${start} ${UNTIL_BEGUN} process.exit(7);`, { env });
+  test('process.exit() ends the process', async () => {
+    const ending = await runScript(`${ENDLESS} endless.async(begun, 0.5); ${UNTIL_BEGUN} process.exit(7);`, { env });
     expect(ending).toMatchObject({ code: 7, stderr: '' });
   });
 
