@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { runMain } from 'node:module';
 import type { Frame } from '../launch/frame.ts';
 import { type Command, type Invocation, UsageError } from './command.ts';
+import { findScript } from './script.ts';
 
 const LISTINGS = ['c', 'assembly'] as const;
 
@@ -19,14 +18,14 @@ export const explain: Command = {
   },
   details: [
     'A loop is compiled for the arguments that it is given, so the program has to call its kernels.',
-    'Where Node does not run TypeScript itself, set NODE_OPTIONS="--import tsx".',
+    "TypeScript runs with the project's tsx.",
   ].join('\n'),
   run,
 };
 
 async function run({ options, operands: [file, ...args] }: Invocation): Promise<void> {
   if (file === undefined) throw new UsageError('Name the program to run.');
-  if (!existsSync(file)) throw new Error(`There is no file '${file}'.`);
+  const { path, loaders } = findScript(file);
   // The other commands start sooner without the compiler.
   const { explainLaunch, PASS_NAMES, watchCompiles } = await import('../launch/explain/index.ts');
   const passes = (options.ir ?? []) as string[];
@@ -52,11 +51,13 @@ async function run({ options, operands: [file, ...args] }: Invocation): Promise<
   process.once('exit', (status) => {
     if (reported > 0 || status !== 0) return;
     const kernel = options.kernel === undefined ? 'kernel' : `kernel named '${options.kernel}'`;
-    console.error(`lanewise: '${file}' compiled no ${kernel}. It has to call one, through this copy of Lanewise.`);
+    console.error(`lanewise: '${file}' compiled no ${kernel}. It has to call one.`);
     process.exitCode = 1;
   });
-  process.argv = [process.argv[0]!, resolve(file), ...args];
-  await import(pathToFileURL(file).href);
+  process.argv = [process.argv[0]!, path, ...args];
+  for (const loader of loaders) await import(loader);
+  // From the event loop, so that Node reports what the program throws, with its stack.
+  setImmediate(runMain);
 }
 
 function listingOf({ variant }: Frame, name: string): string {

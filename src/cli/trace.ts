@@ -1,16 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { DEFAULT_MAX_EVENTS, MOST_EVENTS } from '../trace/events.ts';
 import { checkWritable, formatOf, REQUEST_VARIABLE, type TraceRequest } from '../trace/node/output.ts';
 import { type Command, type Invocation, UsageError } from './command.ts';
+import { findScript } from './script.ts';
 
 const DEFAULT_OUT = 'lanewise-trace.json';
 const PRELOAD = new URL('../trace/node/preload.js', import.meta.url).href;
-const TYPESCRIPT_FILE = /\.(?:[cm]?ts|tsx)$/;
 
 export const trace: Command = {
   summary: "Run a program, and show where its threads' time goes",
@@ -43,10 +40,9 @@ async function run({ options, operands: [script, ...args] }: Invocation): Promis
     out: outputPath(String(options.out ?? DEFAULT_OUT)),
     maxEvents: eventLimit(String(options['max-events'] ?? DEFAULT_MAX_EVENTS)),
   };
-  const path = resolve(script);
-  if (!statSync(path, { throwIfNoEntry: false })) throw new Error(`There is no file '${script}'.`);
+  const { path, loaders } = findScript(script);
   checkWritable(request.out);
-  const imports = [PRELOAD, ...loadersFor(path)].flatMap((url) => ['--import', url]);
+  const imports = [PRELOAD, ...loaders].flatMap((url) => ['--import', url]);
   await runNode([...imports, path, ...args], { ...process.env, [REQUEST_VARIABLE]: JSON.stringify(request) });
 }
 
@@ -58,16 +54,6 @@ function outputPath(name: string): string {
 function eventLimit(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= MOST_EVENTS) return Number(text);
   throw new UsageError(`--max-events must be an integer from 0 to ${MOST_EVENTS}, but is '${text}'.`);
-}
-
-function loadersFor(script: string): string[] {
-  if (!TYPESCRIPT_FILE.test(script)) return [];
-  try {
-    return [pathToFileURL(createRequire(script).resolve('tsx')).href];
-  } catch {
-    if ((process.features as { typescript?: unknown }).typescript) return [];
-    throw new Error(`Node ${process.versions.node} does not run TypeScript itself. Run: npm install --save-dev tsx`);
-  }
 }
 
 /** Ends this process as the child ends. */

@@ -65,7 +65,7 @@ export class Program {
     let chains = this.#chains.get(key);
     if (!chains) {
       const verify = environmentVariable('LANEWISE_VERIFY') === '1';
-      const tuning = { verify, observe: compileWatcher?.observe, ...this.source.tuning };
+      const tuning = { verify, observe: compileWatcher()?.observe, ...this.source.tuning };
       chains = this.loops.map((loop) => new VariantChain(loop, { ...choice, tuning }));
       this.#chains.set(key, chains);
     }

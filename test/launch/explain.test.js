@@ -34,6 +34,18 @@ test('it reports each copy', () => {
   expect(copies(alloc(Float32Array, 9), alloc(Float32Array, 2))).toEqual([]);
 });
 
+test("the math library's branches and tables are not reported as the user's", () => {
+  const wave = kernel((phases, out) => {
+    for (const i of parallel(out.length)) {
+      if (Math.sin(phases[i]) > 0) out[i] = Math.log(phases[i]) % 3;
+    }
+  });
+  const { remarks } = wave.explain(alloc(Float64Array, 1000), alloc(Float64Array, 1000));
+  expect(remarks.filter(({ kind }) => kind !== 'lanes').map(({ message }) => message)).toEqual([
+    "This branch diverges, because it depends on 'phases'; both sides run where lanes disagree",
+  ]);
+});
+
 test('it runs no loop, and takes back what the code around the loops stores', () => {
   const log = [];
   const relax = kernel((grid, state) => {

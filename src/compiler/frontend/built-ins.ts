@@ -72,12 +72,14 @@ const hypot: BuiltIn = (t, args, _, site) => {
 };
 
 export function callLibrary(t: Translator, name: keyof typeof mathLibrary, args: Val[]): Val {
-  const outer = t.inLibrary;
+  const [outer, loc] = [t.inLibrary, t.b.loc];
   t.inLibrary = true;
+  t.b.loc = { ...loc, inLibrary: true };
   try {
     return call(t, t.fixed(mathLibrary[name] as object, name), t.fixed(mathLibrary, 'the math library'), args);
   } finally {
     t.inLibrary = outer;
+    t.b.loc = loc;
   }
 }
 

@@ -10,7 +10,7 @@ export function remarkOnRegion(c: Compilation, cfg: Cfg, shapes: Uniformity): vo
   const { header, blocks } = shapes.region;
   const { lanes, parts } = c.widenings.get(header)!;
   const gang = parts > 1 ? `, ${lanes * parts} iterations at a time` : '';
-  add(c, { kind: 'lanes', loc: header.mark!.loc, message: `this loop runs on ${lanes} lanes${gang}` });
+  add(c, { kind: 'lanes', loc: header.mark!.loc, message: `This loop runs on ${lanes} lanes${gang}` });
   for (const block of blocks) {
     if (cfg.isDoomed(block)) continue;
     if (shapes.branchDiverges(block)) remarkOnBranch(c, cfg, shapes, block);
@@ -29,7 +29,7 @@ export function remarkOnScalarCode(c: Compilation, cfg: Cfg): void {
     add(c, {
       kind: 'lanes',
       loc: mark.loc,
-      message: 'this loop runs on one lane, because more would not be faster',
+      message: 'This loop runs on one lane, because more would not be faster',
       advice: 'Lanes pay when neighbouring iterations use neighbouring elements.',
     });
   }
@@ -43,8 +43,8 @@ function remarkOnBranch(c: Compilation, cfg: Cfg, shapes: Uniformity, block: Blo
   const cause = causeOf(args[0]!, shapes);
   const loop = cfg.loopOf(block)!;
   const message = targets.some((target) => !loop.blocks.has(target))
-    ? `lanes leave this loop at different times, because the test depends on ${cause}; each waits for the slowest`
-    : `this branch diverges, because it depends on ${cause}; both sides run where lanes disagree`;
+    ? `Lanes leave this loop at different times, because the test depends on ${cause}; each waits for the slowest`
+    : `This branch diverges, because it depends on ${cause}; both sides run where lanes disagree`;
   add(c, {
     kind: 'divergence',
     loc,
@@ -75,7 +75,7 @@ function remarkOnCheck(c: Compilation, { fault: id }: Assert): void {
   add(c, {
     kind: 'bounds-check',
     loc: fault.loc,
-    message: `the index into '${fault.array}' is checked each time, because its range is not known at launch`,
+    message: `The index into '${fault.array}' is checked each time, because its range is not known at launch`,
     advice: 'Clamping or masking the index with a bound that is known at launch removes the check.',
   });
 }
@@ -84,18 +84,18 @@ function remarkOnCheck(c: Compilation, { fault: id }: Assert): void {
 function causeOf(value: Value, shapes: Uniformity): string {
   const sources = new Set([value]);
   for (const source of sources) {
-    if (source.op === 'load') return `'${source.array.name}'`;
-    if (source.op === 'phi' && source.name && source.block !== shapes.region.header) return `'${source.name}'`;
-    if (source.block === shapes.region.header && source.op === 'phi') continue;
+    if (source.op === 'phi' && source.block === shapes.region.header) continue;
+    const name = source.op === 'load' ? source.array.name : source.op === 'phi' && source.name;
+    if (name && !source.loc.inLibrary) return `'${name}'`;
     for (const arg of source.args) if (!shapes.isUniform(arg, source.block)) sources.add(arg);
   }
   return "the loop's index";
 }
 
-/** Copies of one piece of code, and the parts of one test, get one remark. */
+/** Copies of one piece of code, and the parts of one test, get one remark. The math library's code gets none. */
 function add({ remarks }: Compilation, remark: Remark): void {
   const { kind, loc } = remark;
   const repeats = (other: Remark): boolean =>
     other.kind === kind && other.loc.fn === loc.fn && other.loc.offset === loc.offset;
-  if (!remarks.some(repeats)) remarks.push(remark);
+  if (!loc.inLibrary && !remarks.some(repeats)) remarks.push(remark);
 }

@@ -23,6 +23,8 @@ export interface Loc {
   readonly fn: AnyFunction | undefined;
   readonly offset: number;
   readonly inlinedAt?: Loc | undefined;
+  /** The code is the math library's, and the place is that of the user's call. */
+  readonly inLibrary?: true;
 }
 
 export const NOWHERE: Loc = { fn: undefined, offset: 0 };

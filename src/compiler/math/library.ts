@@ -25,6 +25,8 @@ import * as trigonometric from './trigonometric.ts';
 export const mathLibrary = {
   ...intrinsics,
   ...constants,
+  // A launch copies a table anew unless it is frozen.
+  INVERSE_PI_DIGITS: Object.freeze(constants.INVERSE_PI_DIGITS),
   ...arithmetic,
   ...exponential,
   ...logarithm,

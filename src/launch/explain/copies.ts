@@ -2,7 +2,7 @@ import type { Remark } from '../../compiler/compilation.ts';
 import type { Frame } from '../frame.ts';
 
 /** A remark for each array that the launch copies, and one for those that only an asynchronous call would. */
-export function copiesIn({ variant, arrays }: Frame): Remark[] {
+export function copiesIn({ variant, arrays, read }: Frame): Remark[] {
   const { executable, loop } = variant;
   const remarks: Remark[] = [];
   const remark = (message: string, advice?: string): void => {
@@ -13,7 +13,8 @@ export function copiesIn({ variant, arrays }: Frame): Remark[] {
     const ways = written ? 'in and back' : 'in';
     const reason = executable.copyReason(arrays[index]!, false, arrays);
     if (packed) {
-      if (path.kind === 'fixed' && Object.isFrozen(path.sample)) continue;
+      // A frozen array is copied only once.
+      if (!written && Object.isFrozen(read(path))) continue;
       remark(
         `'${array.name}' is no typed array, so each launch copies it ${ways}`,
         'Keep its numbers in a typed array.',

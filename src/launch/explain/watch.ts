@@ -10,8 +10,14 @@ export interface CompileWatcher {
   onVariant(frame: Frame, recipe: Recipe, policy: Policy): void;
 }
 
-export let compileWatcher: CompileWatcher | undefined;
+// A loader may give the program another copy of the package than `lanewise explain` has loaded.
+const WATCHER = Symbol.for('lanewise.compileWatcher');
+const globals = globalThis as { [WATCHER]?: CompileWatcher };
+
+export function compileWatcher(): CompileWatcher | undefined {
+  return globals[WATCHER];
+}
 
 export function watchCompiles(watcher: CompileWatcher): void {
-  compileWatcher = watcher;
+  globals[WATCHER] = watcher;
 }
