@@ -27,6 +27,8 @@ function getter<T>(key: PropertyKey): (array: unknown) => T {
 /** 'Float64Array' and so on; undefined for anything but a typed array. */
 export const typedArrayName = getter<string | undefined>(Symbol.toStringTag);
 export const typedArrayLength = getter<number>('length');
+export const typedArrayBuffer = getter<ArrayBufferLike>('buffer');
+export const typedArrayOffset = getter<number>('byteOffset');
 
 export function typedArrayTypeOf(value: unknown): TypedArrayType | undefined {
   const name = typedArrayName(value);

@@ -99,12 +99,24 @@ test('wrong arguments get a clear error, and the next call works', () => {
     [[outside, eight(), 0.5], TypeError, /buffer of 'from' .* has shrunk/],
     [[new BigInt64Array(8), eight(), 0.5], KernelError, /'from' is a BigInt64Array/],
     [[undefined, eight(), 0.5], TypeError, /'from' is undefined/],
+    [[eight().buffer, eight(), 0.5], KernelError, /'from' is indexed like an array, but its type is ArrayBuffer/],
+    [[Promise.resolve(eight()), eight(), 0.5], KernelError, /but its type is Promise/],
+    [[8, eight(), 0.5], KernelError, /but its type is Number/],
     [[eight(), {}, 0.5], TypeError, /parallel\(\) takes numbers, but got undefined/],
   ]) {
     const error = errorOf(() => compiled(...args));
     expect([error.constructor, error.message]).toEqual([Type, expect.stringMatching(message)]);
     expectSameAsPlain(compiled, scale, () => [ramp(Float64Array, 8), eight(), 0.5]);
   }
+});
+
+test("a view's own properties cannot send the stores elsewhere", () => {
+  const compiled = kernel(scale);
+  const [other, view] = [new Float64Array(8), new Float64Array(8)];
+  compiled(new Float64Array(8), other, 0.5);
+  Object.defineProperty(view, 'buffer', { value: other.buffer });
+  compiled(ramp(Float64Array, 8), view, 0.5);
+  expect([view[7], other[7]]).toEqual([3.5, 0]);
 });
 
 test('a view follows its resizable buffer', () => {

@@ -4,7 +4,7 @@ import { typedArrayPrototype } from '../typed-arrays.ts';
 import { elementAt, hasElement, isArrayLike, lengthOf, storeElement } from './arrays.ts';
 import { call } from './calls.ts';
 import { refuseComputedString, selectOver, toBoolean, toNumber } from './conversions.ts';
-import { raiseError } from './faults.ts';
+import { raiseError, refuseIfReached } from './faults.ts';
 import { findDescriptor, holds, hostProperty, valueAt } from './host-values.ts';
 import { numberedProperty } from './keyed.ts';
 import { deleteElement, setLength } from './local-arrays.ts';
@@ -77,6 +77,7 @@ export function getProperty(t: Translator, object: Val, key: Val, name: string):
     if (index) return elementAt(t, isString(owner) ? lettersOf(t, owner, name) : owner, index, name);
     const constant = propertyKey(t, option);
     if (constant !== undefined) return namedProperty(t, owner, constant);
+    requireElements(t, owner, name);
     if (owner.kind === 'host' && Object.keys(owner.path.sample as object).length > MAX_COMPARED_KEYS) {
       return numberedProperty(t, owner.path, toNumber(t, option));
     }
@@ -92,6 +93,16 @@ export function getProperty(t: Translator, object: Val, key: Val, name: string):
         () => UNDEFINED,
       )();
   });
+}
+
+/** Passed in place of an array, these would give `undefined` at every index. */
+const WITHOUT_ELEMENTS = /^(Number|Boolean|(Shared)?ArrayBuffer|DataView|Promise|Map|Set)$/;
+
+function requireElements(t: Translator, owner: Val, name: string): void {
+  const sample = owner.kind === 'host' ? owner.path.sample : { number: 0, boolean: false }[owner.kind as string];
+  const type = Object.prototype.toString.call(sample).slice('[object '.length, -1);
+  if (!WITHOUT_ELEMENTS.test(type)) return;
+  refuseIfReached(t, `'${name}' is indexed like an array, but its type is ${type}`, 'Pass a typed array.');
 }
 
 function lettersOf(t: Translator, text: Val, name: string): Val {
