@@ -13,10 +13,12 @@ const SUITES = {
   overheads,
   'compile-time': compileTime,
   runtime: scriptsSuite('runtime'),
+  trace: scriptsSuite('trace'),
   mpi: scriptsSuite('mpi'),
+  bits: scriptsSuite('bits'),
 };
 
-const DEFAULT_SUITES = ['loops', 'overheads', 'runtime'];
+const DEFAULT_SUITES = ['loops', 'overheads', 'runtime', 'trace', 'mpi'];
 
 function checkChoices(kind, names, known) {
   const unknown = names.find((name) => !known.includes(name));

@@ -3,7 +3,8 @@ import type { SourceLocation } from './location.ts';
 
 const CHARACTERS_TO_SEARCH = 200;
 const CALL = /^[\w$.]*task\(/;
-const ASSIGNMENT = /([\p{ID_Continue}$]+)\s*(?::[^;=\n]*=|[=:])\s*[\w$.]*(?:kernel|task)\(\s*$/u;
+/** A transform may drop the brackets around a lone parameter, and the function then seems to start inside them. */
+const ASSIGNMENT = /([\p{ID_Continue}$]+)\s*(?::[^;=\n]*=|[=:])\s*[\w$.]*(?:kernel|task)\(\s*\(?\s*$/u;
 
 /**
  * In `const blur = kernel((…) => …)` the function has no name, but its author thinks of it as `blur`. The location is

@@ -14,16 +14,17 @@ const cwd = temporaryFolder();
 mkdirSync(join(cwd, 'node_modules'));
 symlinkSync(ROOT, join(cwd, 'node_modules/lanewise'));
 symlinkSync(join(ROOT, 'node_modules/tsx'), join(cwd, 'node_modules/tsx'));
-copyFileSync(PROGRAM, join(cwd, 'program.cts'));
+writeFileSync(join(cwd, 'package.json'), JSON.stringify({ type: 'commonjs' }));
+copyFileSync(PROGRAM, join(cwd, 'program.ts'));
 writeFileSync(join(cwd, 'program.mjs'), transformSync(readFileSync(PROGRAM, 'utf8'), { loader: 'ts' }).code);
 
 const trace = (...args) => run(process.execPath, [MAIN, 'trace', ...args], { cwd });
 const workIn = (file) => eventsOf(JSON.parse(readFileSync(join(cwd, file), 'utf8')), 'work');
 
-test.for([PROGRAM, join(cwd, 'program.cts')])('TypeScript is shown by its own lines: %#', async (script) => {
+test.for([PROGRAM, join(cwd, 'program.ts')])('TypeScript is shown by its own lines: %#', async (script) => {
   const { status, stdout, stderr } = await trace(script, '--out', '-h', '--', 'a b');
   expect({ status, stdout }, stderr).toEqual({ status: 0, stdout: '["--out","-h","--","a b"]\n' });
-  expect(stderr).toMatch(/^program\.c?ts:8 +double +1 .* task /m);
+  expect(stderr).toMatch(/^program\.ts:8 +double +1 .* task /m);
   expect(workIn('lanewise-trace.json')).toMatchObject([
     { name: 'double', args: { file: script, line: 8, function: 'double' } },
   ]);

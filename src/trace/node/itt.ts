@@ -50,6 +50,8 @@ export function startCollector(): CollectorLink | undefined {
 /** Connects the calling thread. */
 export function connectCollector(link: CollectorLink): Collector {
   const koffi = ffi();
+  // koffi crashes on a call through a pointer from a thread that has loaded no library yet.
+  koffi.load(null);
   const id = koffi.struct({ d1: 'uint64_t', d2: 'uint64_t', d3: 'uint64_t' });
   const noId = { d1: 0, d2: 0, d3: 0 };
   const begin = koffi.decode(BigInt(link.task_begin!), koffi.proto('void', ['uintptr_t', id, id, 'uintptr_t']));

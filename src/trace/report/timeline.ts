@@ -117,7 +117,8 @@ export function showTimeline(window: PageWindow, { duration, kinds, sites, detai
         fill(kind, alpha, x, width);
         const label = name === 'work' || name === 'launch' ? sites[site]!.name : name;
         pen.fillStyle = '#1c2128';
-        if (width > 4 * CHARACTER) pen.fillText(label.slice(0, (width - 6) / CHARACTER), x + 4, top + 16);
+        const room = Math.floor((width - 6) / CHARACTER);
+        if (room > 3) pen.fillText(label.length > room ? `${label.slice(0, room - 1)}…` : label, x + 4, top + 16);
       }
     }
     flush();
