@@ -6,7 +6,7 @@ import { describeFolders, foldersInUse } from './cache.ts';
 import type { Command } from './command.ts';
 import { columns, type Row } from './format.ts';
 
-const VARIABLES = ['LANEWISE_TARGET', 'LANEWISE_THREADS', 'LANEWISE_CACHE', 'LANEWISE_CC'];
+const VARIABLES = ['LANEWISE_TARGET', 'LANEWISE_THREADS', 'LANEWISE_CACHE', 'LANEWISE_CC', 'LANEWISE_PREBUILT'];
 
 export const info: Command = {
   summary: 'Show the CPU targets, threads, C compiler and cache of this machine',

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { parseArgs } from 'node:util';
 import { VERSION } from '../native/version.ts';
+import { build } from './build.ts';
 import { cache } from './cache.ts';
 import { type Command, type CommandOption, type Invocation, UsageError } from './command.ts';
 import { explain } from './explain.ts';
@@ -11,6 +12,7 @@ import { trace } from './trace.ts';
 const COMMANDS = new Map<string, Command>([
   ['info', info],
   ['explain', explain],
+  ['build', build],
   ['cache', cache],
   ['trace', trace],
 ]);

@@ -15,6 +15,7 @@ import type { TypedArray } from '../compiler/typed-arrays.ts';
 import type { Site } from '../diagnostics/location.ts';
 import type { Schedule, TARGETS } from '../runtime/settings.ts';
 import type { AsyncOptions } from '../runtime/supervise.ts';
+import type { KernelLoop } from './kernel-loop.ts';
 import type { Plan } from './plan.ts';
 
 /** A kind of code that kernels compile to. `js` is the untouched function. */
@@ -32,6 +33,8 @@ export interface Backend {
   obstacle(): string | undefined;
   /** For `explain`: why this machine has no faster target, and how to get one. */
   readonly caveat?: (() => { message: string; advice: string | undefined } | undefined) | undefined;
+  /** Set where code may have to be found instead of built: what to try for a launch, in order. */
+  attempts?(loop: KernelLoop, args: readonly unknown[]): Iterable<Attempt>;
   /** Tells which views overlap. `virtualAddressOf` serves where real addresses cannot be had. */
   addressOf(view: ArrayBufferView): number;
   /**
@@ -39,6 +42,13 @@ export interface Backend {
    * here. `symbol` is an identifier in C, Wasm and WGSL.
    */
   generate(loop: CompiledLoop, symbol: string, site: Site): Executable;
+}
+
+export interface Attempt {
+  readonly backend: Backend;
+  /** The arguments to compile for. The variant's guards still have to pass the real ones. */
+  readonly samples: readonly unknown[];
+  readonly canRun?: ((executable: Executable) => boolean) | undefined;
 }
 
 /** Runs whole calls, so that arrays can stay on a device from one loop to the next. */

@@ -5,6 +5,8 @@ import { addressOf } from '../native/address.ts';
 import { assemblyOf, buildLibrary, buildLibraryAsync, findCompiler } from '../native/compiler.ts';
 import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
 import { type LibrarySymbol, loadEntry } from '../native/library.ts';
+import { orPrebuilt } from '../prebuilt/attempts.ts';
+import { prebuiltFolder } from '../prebuilt/folder.ts';
 import { LoopBlock, type LoopCode } from '../runtime/loops.ts';
 import type { Backend } from './backend.ts';
 import type { AddressSpace, Workspace } from './cpu/address-space.ts';
@@ -48,15 +50,16 @@ const processMemory: AddressSpace = {
 };
 
 function obstacleTo(target: NativeTarget): string | undefined {
-  return nativeObstacle() ?? (nativeTargets().includes(target) ? findCompiler().reason : 'this CPU cannot run it');
+  if (!nativeTargets().includes(target)) return nativeObstacle() ?? 'this CPU cannot run it';
+  return prebuiltFolder()?.hasTarget(target) ? undefined : findCompiler().reason;
 }
 
 function codeIn({ path, symbol }: LibrarySymbol): LoopCode {
   return { kind: 'native', path, symbol, entry: loadEntry({ path, symbol }) };
 }
 
-export const NATIVE_BACKENDS: readonly Backend[] = BEST_FIRST.map((target) =>
-  cpuBackend({
+export const NATIVE_BACKENDS: readonly Backend[] = BEST_FIRST.map((target) => {
+  const backend = cpuBackend({
     target,
     facts: C_TARGETS[target].facts,
     space: processMemory,
@@ -65,14 +68,15 @@ export const NATIVE_BACKENDS: readonly Backend[] = BEST_FIRST.map((target) =>
       const unit = { source: printC(gang, layout, C_TARGETS[target], symbol), flags: C_TARGETS[target].flags, symbol };
       return printed(unit);
     },
-  }),
-);
+  });
+  return orPrebuilt(backend, C_TARGETS[target].flags);
+});
 
 /** Its own function, so that the closures hold the text and not the gang code. */
 function printed(unit: Parameters<typeof buildLibrary>[0]) {
   return {
     listings: { c: () => unit.source, assembly: () => assemblyOf(unit) },
-    load: () => codeIn(buildLibrary(unit)),
-    loadAsync: async () => codeIn(await buildLibraryAsync(unit)),
+    load: () => codeIn(prebuiltFolder()?.find(unit) ?? buildLibrary(unit)),
+    loadAsync: async () => codeIn(prebuiltFolder()?.find(unit) ?? (await buildLibraryAsync(unit))),
   };
 }

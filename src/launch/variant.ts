@@ -24,6 +24,7 @@ export interface Recipe {
 /** A loop compiled for one kind of launch. */
 export class Variant {
   readonly loop: KernelLoop;
+  readonly backend: Backend;
   readonly executable: Executable;
   readonly bind: Binder;
   /** The arrays that the code uses, then the plain ones whose elements only have to be checked. */
@@ -53,6 +54,7 @@ export class Variant {
     const { compilation } = compiled;
     const { env } = compilation;
     this.loop = loop;
+    this.backend = backend;
     this.executable = backend.generate(compiled, loop.symbol, loop);
     this.arrays = [...compiled.arrays, ...unusedPlainArrays(compiled)];
     this.writtenPlainArrays = this.arrays.flatMap(({ packed, written }, index) => (packed && written ? [index] : []));

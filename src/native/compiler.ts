@@ -37,7 +37,7 @@ const TIME_LIMIT_MS = 300_000;
 const MAX_REPORTED_LINES = 20;
 
 /** GCC and Clang both take every one of these. */
-export const COMPILE_FLAGS = [
+const COMPILE_FLAGS = [
   ['-O2', '-fPIC'],
   // JavaScript's arithmetic: no fused rounding, wrapping integers, and views of one buffer that may overlap.
   ['-ffp-contract=off', '-fwrapv', '-fno-strict-aliasing', '-fno-math-errno'],
@@ -45,6 +45,13 @@ export const COMPILE_FLAGS = [
   ['-fno-tree-vectorize', '-fno-tree-slp-vectorize'],
   ['-fno-stack-protector', '-fno-asynchronous-unwind-tables', '-pipe'],
 ].flat();
+
+/** Ordering instructions before registers are given out saves spills in wide gangs. On x86, GCC has to be asked to. */
+const FAMILY_FLAGS = { gcc: ['-fschedule-insns', '-fsched-pressure'], clang: [] };
+
+export function compileFlags({ family }: Partial<Compiler>): string[] {
+  return [...COMPILE_FLAGS, ...(family ? FAMILY_FLAGS[family] : [])];
+}
 
 /** Reading libc takes the linker longer than all else. `memset` and `memcpy` come from the process at load time. */
 const LINK_FLAGS = process.platform === 'darwin' ? ['-dynamiclib'] : ['-shared', '-nostdlib', '-lgcc'];
@@ -138,8 +145,9 @@ export async function buildLibraryAsync(unit: TranslationUnit & { readonly symbo
 
 /** The assembly that `buildLibrary` makes of the same text. */
 export function assemblyOf({ source, flags }: TranslationUnit): string {
-  const args = [...COMPILE_FLAGS, ...flags, '-S', '-x', 'c', '-', '-o', '-'];
-  return run(requireCompiler(), { args, input: source, env: process.env });
+  const compiler = requireCompiler();
+  const args = [...compileFlags(compiler), ...flags, '-S', '-x', 'c', '-', '-o', '-'];
+  return run(compiler, { args, input: source, env: process.env });
 }
 
 function requireCompiler(): Compiler {
@@ -157,7 +165,7 @@ interface CommandLine {
 const RUN_OPTIONS = { encoding: 'utf8', timeout: TIME_LIMIT_MS, maxBuffer: Infinity } as const;
 
 function planBuild(executable: Executable, { source, flags }: TranslationUnit) {
-  const args = [...COMPILE_FLAGS, ...flags, '-x', 'c', '-', ...LINK_FLAGS];
+  const args = [...compileFlags(executable), ...flags, '-x', 'c', '-', ...LINK_FLAGS];
   return {
     key: cacheKey(process.platform, process.arch, executable.identity, args, source),
     commandFor: (output: string): CommandLine => ({

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SLOTS } from '#dist/compiler/targets/block-layout';
-import { COMPILE_FLAGS } from '#dist/native/compiler';
+import { compileFlags } from '#dist/native/compiler';
 import { requireComponent } from '../support/components.js';
 
 const HARNESS = fileURLToPath(new URL('fixtures/run-loop.c', import.meta.url));
@@ -25,7 +25,17 @@ export function toolchain(context, folder, compiler, target) {
 
   return function build({ source, flags, symbol }) {
     const library = join(folder, `${libraries++}.so`);
-    const args = [...ccFlags, ...COMPILE_FLAGS, ...flags, '-Werror', '-x', 'c', '-', '-shared', '-nostdlib'];
+    const args = [
+      ...ccFlags,
+      ...compileFlags({ family: compiler }),
+      ...flags,
+      '-Werror',
+      '-x',
+      'c',
+      '-',
+      '-shared',
+      '-nostdlib',
+    ];
     execFileSync(cc, [...args, '-o', library], { input: source, stdio: 'pipe' });
     return (block, views, start, end) => callLoop([...command, library, symbol], block, views, start, end);
   };

@@ -1,6 +1,6 @@
 import type { Launch } from '../../compiler/frontend/host-function.ts';
 import type { Site } from '../../diagnostics/location.ts';
-import type { Policy } from '../backend.ts';
+import type { Backend, Policy } from '../backend.ts';
 import type { Frame } from '../frame.ts';
 import type { Plan } from '../plan.ts';
 import type { Program } from '../program.ts';
@@ -9,7 +9,7 @@ import { copiesIn } from './copies.ts';
 import { Explanation, type ExplanationParts } from './explanation.ts';
 import { rememberState } from './undo.ts';
 
-type LoopReport = Pick<ExplanationParts, 'lanes' | 'threads' | 'remarks'>;
+type LoopReport = Pick<ExplanationParts, 'lanes' | 'threads' | 'remarks'> & { readonly backend?: Backend };
 
 /** Host code that waits for a loop's results may never end without them, so it is left after this many launches. */
 const MAX_LAUNCHES = 1000;
@@ -64,10 +64,12 @@ export function explainLaunch(frame: Frame, recipe: Recipe, policy: Policy): Exp
 
 function explanationOf(
   name: string,
-  { backend, precision }: Pick<Recipe, 'backend' | 'precision'>,
+  { backend: planned, precision }: Pick<Recipe, 'backend' | 'precision'>,
   firstLoop: Site | undefined,
   reports: readonly LoopReport[],
 ): Explanation {
+  // A loop without prebuilt code runs on another target than the rest.
+  const backend = reports.find((report) => report.backend && report.backend !== planned)?.backend ?? planned;
   const caveat = backend.caveat?.();
   const onTarget = caveat && firstLoop ? [{ kind: 'target', ...caveat, location: firstLoop.location() } as const] : [];
   return new Explanation({
@@ -81,8 +83,9 @@ function explanationOf(
 }
 
 function reportOn(frame: Frame, policy: Policy): LoopReport {
-  const { loop, lanes, executable, remarks } = frame.variant;
+  const { loop, backend, lanes, executable, remarks } = frame.variant;
   return loop.reflector.batch(() => ({
+    backend,
     lanes,
     threads: executable.threadsFor(frame.count, policy),
     remarks: [...remarks, ...copiesIn(frame)].map(({ kind, message, advice, loc }) => ({

@@ -1,0 +1,43 @@
+/** Where a program's prebuilt folder is. */
+import { existsSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
+
+const FOLDER_NAME = 'lanewise-prebuilt';
+const MAIN_SCRIPT = 'lanewise.mainScript';
+
+// A worker's `argv` names its own script, so the main thread hands its one down.
+const mainScript = (getEnvironmentData(MAIN_SCRIPT) as string | undefined) ?? process.argv[1];
+if (mainScript) setEnvironmentData(MAIN_SCRIPT, mainScript);
+
+/** Beside the package.json that `script` belongs to, or else beside the script. */
+export function defaultFolderFor(script: string): string {
+  const start = dirname(realpathSync(script));
+  for (let folder = start; ; folder = dirname(folder)) {
+    if (existsSync(join(folder, 'package.json'))) return join(folder, FOLDER_NAME);
+    if (folder === dirname(folder)) return join(start, FOLDER_NAME);
+  }
+}
+
+/** The folder that LANEWISE_PREBUILT names, or else the main script's, if it has one. */
+export function findFolder(): string | undefined {
+  const chosen = process.env.LANEWISE_PREBUILT;
+  if (chosen === 'off') return undefined;
+  if (chosen) {
+    if (existsSync(chosen)) return resolve(chosen);
+    throw new Error(`LANEWISE_PREBUILT is '${chosen}', but there is no such folder.`);
+  }
+  const script = mainFile();
+  const folder = script && defaultFolderFor(script);
+  return folder && existsSync(folder) ? folder : undefined;
+}
+
+/** `node .` and `node main` leave the file to be found. After `node -e`, the word is no script at all. */
+function mainFile(): string | undefined {
+  try {
+    return mainScript && createRequire(mainScript).resolve(mainScript);
+  } catch {
+    return undefined;
+  }
+}
