@@ -3,7 +3,6 @@ import { parseArgs } from 'node:util';
 import { kernel, targets } from 'lanewise';
 import { gpuTargets } from 'lanewise/gpu';
 import { gpuFor } from '#dist/gpu/targets';
-import * as loops from '../loops/classic.js';
 import { importPlainLoops } from '../loops/plain.js';
 import { rounded } from '../support/timing.js';
 import { handWritten, onCpu, onGpu } from './contenders.js';
@@ -91,6 +90,7 @@ if (gpus.length === 0) stop("No GPU can be used here. A kernel with the target '
 
 const devices = {};
 for (const target of gpus) devices[target] = await gpuFor(target).deviceName();
+const loops = await import('../loops/classic.js');
 const plain = await importPlainLoops('classic');
 const times = {};
 for (const name of names) times[name] = await timeLoop(name, plain[name], gpus, small ? SHRINK_FOR_SMALL : 1);

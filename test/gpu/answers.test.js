@@ -2,7 +2,6 @@ import { kernel, parallel } from 'lanewise';
 import { describe, expect, test } from 'vitest';
 import { CASES, make, noise, optionsFor, outcomeOf } from './cases.js';
 import { GPU_TARGETS, requireDevice } from './devices.js';
-import { trySeed } from './random-kernels.js';
 
 describe.for(GPU_TARGETS)('%s', (target) => {
   test.for(Object.keys(CASES))('%s', async (name, context) => {
@@ -31,9 +30,16 @@ describe.for(GPU_TARGETS)('%s', (target) => {
     expect(kernel(fill, { target }).explain(new Int32Array(64 * 96))).toMatchObject({ target, threads: 64 * 96 });
   });
 
-  test.for([0, 1, 2])('runs the random kernel of seed %i', async (seed, context) => {
+  test('takes more arms than WGSL lets statements nest', async (context) => {
     requireDevice(context, target);
-    expect(await trySeed(target, seed)).toBeUndefined();
+    const arms = Array.from(
+      { length: 140 },
+      (_, k) => `case ${3 * k}: a[i + ${k & 1} * 500] = ${k}; ${k % 3 ? 'break' : 'continue'};`,
+    );
+    const source = `(a, b) => { for (const i of parallel(500)) { switch (i) { ${arms.join('\n')} } b[i] = 1; } }`;
+    const fn = new Function('parallel', `return ${source}`)(parallel);
+    const testCase = { args: () => [new Int32Array(1000), new Int32Array(500)] };
+    expect(await outcomeOf(kernel(fn, { target }).async, testCase)).toEqual(await outcomeOf(fn, testCase));
   });
 });
 

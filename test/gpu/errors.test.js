@@ -103,7 +103,7 @@ describe('webgpu refuses', () => {
   const target = 'webgpu';
 
   test('a synchronous call', () => {
-    expect(() => kernel(gather, { target })([], [], [])).toThrow(/has no synchronous calls[^]*await k\.async/);
+    expect(() => kernel(gather, { target })([], [], [])).toThrow(/has no synchronous calls[\s\S]*await k\.async/);
   });
 
   test.for(['exact', 'fast64'])('reals under %s', async (precision, context) => {
@@ -113,7 +113,7 @@ describe('webgpu refuses', () => {
     };
     const error = await rejection(kernel(halve, { target, precision }).async(new Int32Array(4)));
     expect(error).toBeInstanceOf(KernelError);
-    expect(error.message).toMatch(/real number[^]*a\[i\] \* 0\.3[^]*fast32/);
+    expect(error.message).toMatch(/real number[\s\S]*a\[i\] \* 0\.3[\s\S]*fast32/);
   });
 
   test('a loop in an inner function', async () => {

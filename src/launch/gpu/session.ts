@@ -46,7 +46,7 @@ export class Session implements Guarded, Occasion {
 
   *releaseSteps(chooses: (region: Region) => boolean): Steps {
     // A driver that blocks would hold up the event loop for as long as the loops run.
-    if ([...this.regions].some((region) => region.changed && chooses(region))) yield* this.finishLaunches();
+    if ([...this.regions].some(chooses)) yield* this.finishLaunches();
     yield* this.residency.release(chooses, this);
   }
 

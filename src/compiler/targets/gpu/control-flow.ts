@@ -16,6 +16,9 @@ export interface Statements {
 /** The variable that names the block which control is on its way to, or is 0. */
 export const HEADING = 'heading';
 
+/** WGSL limits nesting. More arms than this stand side by side in a loop that runs once, and `break` to their merge. */
+const MAX_NESTED_ARMS = 8;
+
 interface Place {
   /** Where control goes when it falls off the statements being printed. */
   readonly next: Block | undefined;
@@ -80,7 +83,11 @@ export function printControlFlow(cfg: Cfg, statements: Statements): readonly str
         return ifElse(statements.condition(construct.block), print(construct.yes, place), print(construct.no, place));
       case 'block': {
         const { follow } = construct;
-        const body = print(construct.body, { ...place, next: follow, ahead: [...place.ahead, follow] });
+        const inside = { ...place, next: follow, ahead: [...place.ahead, follow] };
+        const body =
+          follow.preds.length > MAX_NESTED_ARMS
+            ? loopAround(construct.body, { next: undefined, header: undefined, exit: follow, ahead: [] }, inside)
+            : print(construct.body, inside);
         const named = body.headings.includes(follow);
         const after = before(named ? [reset] : [], print(rest, place));
         const passing = { ...falling(), headings: body.headings.filter((block) => block !== follow) };
@@ -90,22 +97,20 @@ export function printControlFlow(cfg: Cfg, statements: Statements): readonly str
       case 'loop': {
         const { header, preheader } = construct.loop;
         const entry = entered.has(header) ? [] : statements.edge(preheader, header);
-        escapes.push(new Set());
-        const body = print(construct.body, { next: header, header, exit: place.next, ahead: [] });
-        const onward = [...escapes.pop()!].map((to) => ifElse(isHeadingFor(to), go(to, place, true), falling()));
-        return {
-          lines: [
-            ...entry,
-            `${statements.forever} {`,
-            ...indent(body.lines),
-            '}',
-            ...onward.flatMap(({ lines }) => lines),
-          ],
-          headings: onward.flatMap(({ headings }) => headings),
-          leaves: false,
-        };
+        return before(entry, loopAround(construct.body, { next: header, header, exit: place.next, ahead: [] }, place));
       }
     }
+  }
+
+  function loopAround(constructs: Construct[], inside: Place, outside: Place): Printed {
+    escapes.push(new Set());
+    const body = print(constructs, inside);
+    const onward = [...escapes.pop()!].map((to) => ifElse(isHeadingFor(to), go(to, outside, true), falling()));
+    return {
+      lines: [`${statements.forever} {`, ...indent(body.lines), '}', ...onward.flatMap(({ lines }) => lines)],
+      headings: onward.flatMap(({ headings }) => headings),
+      leaves: false,
+    };
   }
 
   return print(structure(cfg), { next: undefined, header: undefined, exit: undefined, ahead: [] }).lines;

@@ -128,9 +128,13 @@ export class CudaDevice implements Device<bigint, Code> {
     return this.#api;
   }
 
-  /** Giving something back can fail only on a device that is lost, which the next real work reports. */
+  /**
+   * Waits for the kernels that may use what is given back, since CUDA only says that it may wait. This can fail only on
+   * a device that is lost, which the next real work reports.
+   */
   #tidy(release: () => number): void {
-    if (!this.loss && this.#api.setContext(this.#context) === RESULTS.success) release();
+    if (this.loss || this.#api.setContext(this.#context) !== RESULTS.success) return;
+    if (this.#api.synchronize() === RESULTS.success) release();
   }
 
   #check(result: number, action: string): void {

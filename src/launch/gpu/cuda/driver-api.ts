@@ -4,7 +4,9 @@ import type { Library } from './libraries.ts';
 export const RESULTS = { success: 0, outOfMemory: 2, noDevice: 100, notReady: 600 } as const;
 
 /** After one of these, CUDA's documentation says, every call in the process gives the same error. */
-export const FATAL_RESULTS: ReadonlySet<number> = new Set([700, 702, 710, 714, 715, 716, 717, 718, 719]);
+export const FATAL_RESULTS: ReadonlySet<number> = new Set([
+  226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911,
+]);
 
 export const ATTRIBUTES = { majorCapability: 75, minorCapability: 76 } as const;
 

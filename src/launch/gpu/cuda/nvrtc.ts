@@ -1,8 +1,13 @@
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { GpuError } from '../device.ts';
 import type { Library } from './libraries.ts';
 
 /** Fusing is the business of the passes, which know where it is allowed. Division, roots and subnormals are IEEE's. */
 const IEEE_OPTIONS = ['--fmad=false', '--prec-div=true', '--prec-sqrt=true', '--ftz=false'];
+
+/** NVRTC recurses along chains of values, and a few thousand lines can overflow the stack that koffi gives it. */
+const MAX_LINES_HERE = 1000;
 
 /** NVIDIA's run-time compiler. It needs no GPU. */
 export class Nvrtc {
@@ -36,6 +41,23 @@ export class Nvrtc {
    * that GPU, since a driver rejects the PTX of a newer NVRTC; otherwise PTX for the nearest older one.
    */
   compile(source: string, architecture: number, options: readonly string[] = IEEE_OPTIONS): Uint8Array {
+    if (source.split('\n').length <= MAX_LINES_HERE) return this.compileHere(source, architecture, options);
+    const program = fileURLToPath(new URL('./nvrtc-process.js', import.meta.url));
+    const { status, signal, error, stdout, stderr } = spawnSync(
+      process.execPath,
+      [program, `${architecture}`, ...options],
+      {
+        input: source,
+        env: { ...process.env, NODE_OPTIONS: '' },
+        maxBuffer: Infinity,
+      },
+    );
+    if (status === 0) return stdout;
+    const cause = signal ? `it ended with ${signal}, so the loop is probably too long` : (error?.message ?? stderr);
+    throw new GpuError(`NVRTC could not compile the loop: ${cause}`);
+  }
+
+  compileHere(source: string, architecture: number, options: readonly string[]): Uint8Array {
     const known = this.#architectures();
     const nearest = Math.max(...known.filter((each) => each <= architecture));
     if (nearest < 0) {
