@@ -1,7 +1,7 @@
 import { findCompiler } from '../native/compiler.ts';
 import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
 import { VERSION } from '../native/version.ts';
-import { availableCores } from '../runtime/platform/cores.ts';
+import { currentSettings } from '../runtime/settings.ts';
 import { describeFolders, foldersInUse } from './cache.ts';
 import type { Command } from './command.ts';
 import { columns, type Row } from './format.ts';
@@ -25,7 +25,7 @@ function survey() {
     node: process.versions.node,
     platform: `${process.platform}-${process.arch}`,
     nativeTargets: nativeTargets(),
-    threads: availableCores(),
+    threads: currentSettings().threads,
     compiler: compiler ? { family: compiler.family, version: compiler.version, path: compiler.path } : null,
     compilerProblem: reason ?? null,
     cache: foldersInUse(),

@@ -127,7 +127,7 @@ function reserveFile(key: string): string {
     try {
       prepare(folder);
       const shard = shardOf(folder, key);
-      fs.mkdirSync(shard, { recursive: true, mode: 0o700 });
+      makeFolder(shard);
       const path = join(shard, `${key}.${process.getBuiltinModule('node:crypto').randomUUID()}${UNFINISHED}`);
       fs.writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
       return path;
@@ -196,8 +196,19 @@ function writeProblem(folder: string): string | undefined {
 }
 
 function prepare(folder: string): void {
-  fs.mkdirSync(join(folder, ENTRIES_FOLDER), { recursive: true, mode: 0o700 });
+  makeFolder(join(folder, ENTRIES_FOLDER));
   assertPrivate(folder);
+}
+
+/** With `recursive`, Node's own tries for ever where the system refuses with ENOENT, as under /proc. */
+function makeFolder(path: string): void {
+  if (fs.existsSync(path)) return;
+  if (dirname(path) !== path) makeFolder(dirname(path));
+  try {
+    fs.mkdirSync(path, { mode: 0o700 });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
 }
 
 /** Entries are run as code, so no other user may be able to add one, or to swap the folder that holds them. */

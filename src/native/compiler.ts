@@ -85,17 +85,17 @@ export function findCompiler(): CompilerSearch {
 function search(chosen: string | undefined, searchPath: string): CompilerSearch {
   const obstacle = nativeObstacle();
   if (obstacle) return { reason: obstacle };
-  const failures: string[] = [];
+  const failures = new Set<string>();
   for (const command of chosen ? [chosen] : CANDIDATES) {
     const executable = findExecutable(command, searchPath);
     if (!executable) continue;
     try {
       return { compiler: probe(executable) };
     } catch (error) {
-      failures.push((error as Error).message);
+      failures.add((error as Error).message);
     }
   }
-  if (failures.length > 0) return { reason: failures.join('\n') };
+  if (failures.size > 0) return { reason: [...failures].join('\n') };
   if (chosen) return { reason: `LANEWISE_CC is '${chosen}', which is not a program that can be run` };
   return { reason: `none of ${CANDIDATES.join(', ')} is on the PATH` };
 }

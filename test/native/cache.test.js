@@ -94,6 +94,16 @@ test('a read-only folder still serves its entries, and new ones go to the tempor
   }
 });
 
+test.runIf(process.platform === 'linux')('a folder that the system will not make is passed over', () => {
+  const source = `
+    import { writeFileSync } from 'node:fs';
+    import { storeEntry } from ${distUrl('native/cache')};
+    console.log(JSON.stringify(storeEntry('${KEY}', 'bin', (path) => writeFileSync(path, 'new')).path));`;
+  vi.stubEnv('LANEWISE_CACHE', '/proc/lanewise/cache');
+  const path = runForJson(process.execPath, moduleArgs(source), { timeout: 60_000 });
+  expect(path).toContain(join(scratch, 'lanewise-cache-'));
+});
+
 test('a folder that others can write to is neither read nor written', () => {
   store('planted');
   fs.chmodSync(folder, 0o777);
