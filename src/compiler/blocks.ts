@@ -1,3 +1,5 @@
+import { highBit } from '../bits/index.ts';
+
 /** A sum's iteration `k` feeds strand `k mod STRANDS` of its block. */
 export const STRANDS = 32;
 
@@ -7,5 +9,5 @@ export const STRANDS = 32;
  */
 export function blockSize(count: number): number {
   const size = Math.max(Math.sqrt(count), Math.min(count / 32, 4096), count / 1024, 1);
-  return size < 2 ** 31 ? 1 << (31 - Math.clz32(size)) : 2 ** 31;
+  return size < 2 ** 31 ? 1 << highBit(size) : 2 ** 31;
 }

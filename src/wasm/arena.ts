@@ -1,3 +1,4 @@
+import { powerOfTwoAtLeast } from '../bits/index.ts';
 import { RESERVED_BYTES } from './abi.ts';
 import { engine, type WasmMemory } from './engine.ts';
 
@@ -96,7 +97,7 @@ export class Arena {
     const region = this.#takeSpare(Math.ceil(bytes / LINE_BYTES));
     if (region !== NO_REGION) return (region + 1) * LINE_BYTES;
     // Rounding up lets calls of rising size share a few regions.
-    for (const size of [2 ** Math.ceil(Math.log2(Math.max(bytes, PAGE_BYTES))), bytes]) {
+    for (const size of [Math.max(powerOfTwoAtLeast(bytes), bytes, PAGE_BYTES), bytes]) {
       const address = this.take(LINE_BYTES + size);
       if (address === undefined) continue;
       this.#words[address / 4 + RegionWord.lines] = Math.ceil(size / LINE_BYTES);
