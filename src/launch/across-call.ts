@@ -3,7 +3,7 @@
 import type { HostFunction, Launch } from '../compiler/frontend/host-function.ts';
 import type { TypedArray } from '../compiler/typed-arrays.ts';
 import { traced } from '../trace/hooks.ts';
-import { KERNEL_RETURN, type Operation, type RankExchange } from './across.ts';
+import { KERNEL_RETURN, type RankExchange } from './across.ts';
 import type { Policy } from './backend.ts';
 import { asElements, clearCells, mergeCells } from './cells.ts';
 import { errorFor } from './errors.ts';
@@ -39,21 +39,23 @@ function launchAcrossRanks(chain: VariantChain, policy: Policy, exchange: RankEx
     // An empty shard runs nothing, but needs a variant to learn what there is to combine.
     if (isEmpty) args[0] = 1;
     const frame = chain.bind(args, policy);
-    // The cells' contents from before the loop count once, on rank 0.
     const cells = rankCellsOf(frame);
-    const setAside = exchange.rank === 0 ? [] : cells.map(({ elements }) => elements.slice());
+    // The cells' contents from before the loop count once, on rank 0. A minimum or maximum may count them again.
+    const cleared = exchange.rank === 0 ? [] : cells.filter(({ combine }) => combine !== 'min' && combine !== 'max');
+    const setAside = cleared.map(({ elements }) => elements.slice());
     try {
-      if (exchange.rank > 0) for (const { elements, element, combine } of cells) clearCells(elements, element, combine);
+      for (const { elements, element, combine } of cleared) clearCells(elements, element, combine);
       const fault = isEmpty ? undefined : frame.runner.run(frame, policy);
       if (fault) throw errorFor(fault, frame, args);
       traced('mpi', chain.loop, () => {
         exchange.agree(undefined, step);
         combineResults(frame, isEmpty, exchange);
-        for (const { elements, combine } of cells) exchange.combineCells(elements, combine as Operation);
+        for (const { elements, combine } of cells)
+          exchange.combineCells(elements, combine === 'mul' ? 'multiply' : combine);
       });
       return frame.outputs();
     } catch (error) {
-      for (const [k, before] of setAside.entries()) mergeCells(cells[k]!.elements, before, cells[k]!.combine);
+      for (const [k, before] of setAside.entries()) mergeCells(cleared[k]!.elements, before, cleared[k]!.combine);
       throw error;
     } finally {
       frame.unpack();

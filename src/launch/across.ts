@@ -52,7 +52,7 @@ export interface RankExchange {
   readonly threads: number;
   /** Collective: every rank's numbers, in rank order. Their lengths may differ. */
   gather(local: Float64Array): Float64Array[];
-  /** Collective: in place, the same bits on every rank. Each rank's cells start from the operation's identity. */
+  /** Collective: in place, the same bits on every rank. */
   combineCells(cells: TypedArray, operation: Operation): void;
   /**
    * Collective: returns if no rank passed an error, and otherwise throws on every rank the lowest rank's error, naming

@@ -18,10 +18,11 @@ export function clearCells(cells: TypedArray, element: Element, combine: Combine
   cells.fill(identityOf(combine, elementType(element)));
 }
 
-/** Shared cells are only ever summed, or combined bit by bit. */
+/** For cells that were cleared, which those that keep a least or greatest value never are. */
 export function mergeCells(into: TypedArray, from: TypedArray, combine: Combine): void {
   const { length } = from;
   if (combine === 'add') for (let k = 0; k < length; k++) into[k]! += from[k]!;
+  else if (combine === 'mul') for (let k = 0; k < length; k++) into[k]! *= from[k]!;
   else if (combine === 'and') for (let k = 0; k < length; k++) into[k]! &= from[k]!;
   else if (combine === 'or') for (let k = 0; k < length; k++) into[k]! |= from[k]!;
   else for (let k = 0; k < length; k++) into[k]! ^= from[k]!;

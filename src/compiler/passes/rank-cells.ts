@@ -6,6 +6,7 @@ import { type Compilation, rootLoop } from '../compilation.ts';
 import { Refusal } from '../refusal.ts';
 import { addressTerm } from './aliases.ts';
 import { modifies, sharedAccesses } from './dependences.ts';
+import { findExtreme } from './extreme-cells.ts';
 import { findUpdates } from './shared-cells.ts';
 
 /**
@@ -29,14 +30,15 @@ export function findRankCells(c: Compilation, cfg: Cfg, ranges: Ranges): void {
         !(conflicts.isAffine(access) && conflicts.movesWithLoop(access)),
     );
     if (!shared) continue;
-    const sites = findUpdates(c, cfg, loop, accesses, ranges, true);
-    if (!sites) {
+    const [update] = findUpdates(c, cfg, loop, accesses, ranges, true) ?? [];
+    const combine = update?.combine ?? findExtreme(loop, accesses, ranges);
+    if (!combine) {
       throw new Refusal(
         shared.loc,
         `Iterations share cells of '${shared.array.name}' in a way that cannot be combined across ranks`,
-        'Only update the array, with one of += -= &= |= ^=. Or leave out the option across, and call allreduce on it.',
+        'Only update the array, with one of += -= *= &= |= ^=, Math.min or Math.max. Or leave out the option across, and call allreduce on it.',
       );
     }
-    c.rankCells!.set(shared.array, sites[0]!.combine);
+    c.rankCells!.set(shared.array, combine);
   }
 }

@@ -52,6 +52,7 @@ export function findUpdates(
     const combine = negated ? 'add' : operation.op;
     if (combine === 'and' || combine === 'or' || combine === 'xor')
       return wraps ? { store, combine, operand, negated } : undefined;
+    if (combine === 'mul' && evenIfOrderShows && !wraps) return { store, combine, operand, negated };
     if (combine !== 'add') return undefined;
     const regroups = wraps
       ? ranges.fits(ranges.at(operand, store.block), [-MAX_EXACT_ADDEND, MAX_EXACT_ADDEND])
