@@ -1,9 +1,12 @@
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { requireComponent } from '../support/components.js';
-import { outputOf, run } from '../support/programs.js';
+import { outputOf, ROOT, run, temporaryFolder } from '../support/programs.js';
 
 const PROGRAM = fileURLToPath(new URL('fixtures/program.js', import.meta.url));
+const project = temporaryFolder();
 const explain = (...args) => run(process.execPath, ['dist/cli/main.js', 'explain', ...args]);
 
 test.for([
@@ -33,6 +36,25 @@ test('lanewise explain prints remarks, the IR after a pass and the assembly', as
   expect(stdout).toMatch(/^collatz: \S+, exact, \d+ lanes?/);
   expect(stdout.match(/^--- .* ---$/gm)).toEqual(['--- IR after narrow ---', '--- assembly ---']);
   expect(stdout).toMatch(/^_?lanewise_collatz_line10:/m);
+});
+
+test("lanewise explain runs TypeScript as the main module of a CommonJS project, and keeps its error's stack", async () => {
+  mkdirSync(join(project, 'node_modules'));
+  symlinkSync(ROOT, join(project, 'node_modules/lanewise'));
+  symlinkSync(join(ROOT, 'node_modules/tsx'), join(project, 'node_modules/tsx'));
+  writeFileSync(join(project, 'package.json'), '{ "type": "commonjs" }');
+  const lines = [
+    "import { kernel, parallel } from 'lanewise';",
+    'const clear = kernel((out: Float32Array) => {',
+    '  for (const i of parallel(out.length)) out[i] = 0;',
+    '});',
+    'if (require.main === module) clear(new Float32Array(100));',
+    "throw new Error('the program failed');",
+  ];
+  writeFileSync(join(project, 'main.ts'), lines.join('\n'));
+  const { status, stdout, stderr } = await explain(join(project, 'main.ts'));
+  expect(stdout, stderr).toMatch(/^clear: .*\n\n.*main\.ts\n +3 \| {3}for \(const i of parallel/);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/the program failed\n +at .*main\.ts:6:/)]);
 });
 
 test.for([
