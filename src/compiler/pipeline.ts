@@ -22,6 +22,7 @@ import { simplifyCfg } from './passes/simplify-cfg.ts';
 import { useSingles } from './passes/singles.ts';
 import { splitIntoStrands } from './passes/strands.ts';
 import { threadJumps } from './passes/thread-jumps.ts';
+import { versionLoops } from './passes/version-loops.ts';
 
 export interface Pass {
   readonly name: string;
@@ -79,12 +80,16 @@ export const LANE_PASSES: readonly Pass[] = [
   { name: 'thread-jumps', run: threadJumps },
   { name: 'merge-branches', run: mergeDivergentBranches },
   flatten,
+  { name: 'version-loops', run: versionLoops },
   tidy,
 ];
 
 /** The library is written on doubles, so its code is narrowed like the user's. */
 function inlineLibrary(c: Compilation): void {
+  const usersBlocks = new Set(c.fn.blocks);
   inlineMath(c.fn, c.env);
+  // The library only loops over arguments that are far out of the ordinary.
+  for (const { header } of new Cfg(c.fn).loops) if (!usersBlocks.has(header)) header.rare = true;
   simplify(c.fn);
   useSingles(c.fn, false);
   simplify(c.fn);

@@ -30,6 +30,7 @@ export class Cfg {
   readonly #nodes = new Map<Block, Node>();
   /** Blocks that lead straight to a fault. */
   readonly #doomed = new Set<Block>();
+  readonly #rare = new Set<Block>();
 
   constructor(fn: IrFunction) {
     this.fn = fn;
@@ -43,6 +44,7 @@ export class Cfg {
       if (op !== 'return' && targets.every((target) => this.#doomed.has(target))) this.#doomed.add(block);
     }
     for (const block of fn.blocks) this.#findLoop(block);
+    this.#findRareBlocks();
   }
 
   order(block: Block): number {
@@ -83,6 +85,11 @@ export class Cfg {
 
   isDoomed(block: Block): boolean {
     return this.#doomed.has(block);
+  }
+
+  /** Whether it is only run on the way to a fault, or on the way to or from a rare loop. */
+  isRare(block: Block): boolean {
+    return this.#rare.has(block);
   }
 
   /** Whether every iteration of `loop` that completes runs `block`. */
@@ -153,6 +160,16 @@ export class Cfg {
       held.clear();
       for (const block of all) held.add(block);
     }
+  }
+
+  #findRareBlocks(): void {
+    const rare = this.#rare;
+    for (const block of this.fn.blocks.toReversed()) {
+      const { targets } = block.end;
+      const leadsThere = targets.length > 0 && targets.every((target) => rare.has(target));
+      if (this.isDoomed(block) || block.rare || leadsThere) rare.add(block);
+    }
+    for (const block of this.fn.blocks.slice(1)) if (rare.has(this.idom(block)!)) rare.add(block);
   }
 
   #inOrder(blocks: Iterable<Block>): Block[] {

@@ -52,10 +52,12 @@ function asSingle(cx: RangeContext, range: Range, whole: boolean): Range {
     isWhole(bound) &&
     cx.assume(terms.constant(-MAX_WHOLE_SINGLE), bound) &&
     cx.assume(bound, terms.constant(MAX_WHOLE_SINGLE));
-  const loosen = (bound: Term, direction: -1 | 1): Term =>
-    bound.op !== 'const' && (!whole || isKept(bound))
-      ? bound
-      : terms.constant(roundedOutwards(direction < 0 ? bound.least : bound.greatest, direction));
+  const loosen = (bound: Term, direction: -1 | 1): Term => {
+    if (bound.op !== 'const' && !whole) return bound;
+    const outwards = isWhole(bound) ? bound : terms.apply(direction < 0 ? 'floor' : 'ceil', bound);
+    if (bound.op !== 'const' && isKept(outwards)) return outwards;
+    return terms.constant(roundedOutwards(direction < 0 ? bound.least : bound.greatest, direction));
+  };
   return { ...range, low: loosen(range.low, -1), high: loosen(range.high, 1) };
 }
 

@@ -1,10 +1,10 @@
-import { type Combine, ELEMENT_BYTES, elementType } from '../ir/ir.ts';
+import { type Combine, ELEMENT_BYTES, type Element, elementType } from '../ir/ir.ts';
 import type { Assumptions } from '../symbolic/assumptions.ts';
 import type { TargetFacts } from '../targets/facts.ts';
 import type { Memory, Operand, Place } from './code.ts';
 import { deinterleave, interleave, permute } from './interleave.ts';
 import { forEachLane, loadLaneByLane } from './lane-by-lane.ts';
-import { type Lanes, maskFor, times, type Wide } from './lanes.ts';
+import { Lanes, type LaneType, maskFor, times, type Wide } from './lanes.ts';
 import { int, type Writer } from './writer.ts';
 
 /** Lane `k` is at element `base + offset + k * stride`. */
@@ -19,8 +19,14 @@ export class Accesses {
   readonly #w: Writer;
   readonly #facts: TargetFacts;
   readonly #assumptions: Assumptions;
+  /** The lanes that integers take. */
+  readonly #word: 'i16' | 'i32';
+  readonly #wordBits: number;
 
-  constructor(lanes: Lanes, facts: TargetFacts, assumptions: Assumptions) {
+  /** With a `word` of 16 bits, it only takes whole records that are in bounds, and no mask. */
+  constructor(lanes: Lanes, facts: TargetFacts, assumptions: Assumptions, word: 'i16' | 'i32' = 'i32') {
+    this.#word = word;
+    this.#wordBits = 8 * ELEMENT_BYTES[word];
     this.#lanes = lanes;
     this.#w = lanes.w;
     this.#facts = facts;
@@ -102,6 +108,29 @@ export class Accesses {
     });
   }
 
+  /** One load for each register whose lanes turn out to be neighbours, and a gather for each of the others. */
+  loadNeighbours(memory: Memory, indices: Wide, mask: Wide | undefined): Wide {
+    const part = new Lanes(this.#w, 1, 'm32');
+    const accesses = new Accesses(part, this.#facts, this.#assumptions);
+    const masks = mask && this.#lanes.maskAs('m32', mask);
+    const registers = indices.registers.flatMap((register, place) => {
+      const own: Wide = { type: 'i32', registers: [register] };
+      const active: Wide | undefined = masks && { type: 'bool', registers: [masks[place]!] };
+      const base = this.#w.pure('i32', { op: 'lane', lane: 0, args: [register] });
+      const strays = part.op('ne', own, part.spread(base, 1));
+      return part.unless(
+        part.any(active ? part.op('and', active, strays) : strays),
+        () => [accesses.gather(memory, own, active)],
+        () => accesses.loadFields({ memory, base, offset: 0, stride: 1 }, [0], active, !active),
+      )[0]!.registers;
+    });
+    return { type: elementType(memory.element), registers };
+  }
+
+  #typeOf(element: Element): LaneType {
+    return element === 'f32' || element === 'f64' ? element : this.#word;
+  }
+
   #canMask({ memory, as = memory.element }: Place): boolean {
     return ELEMENT_BYTES[as] >= this.#facts.maskedBytes;
   }
@@ -129,16 +158,18 @@ export class Accesses {
     return w.test('not', w.test('ltu', w.op('add', run.base, int(this.#lowest(run))), starts));
   }
 
-  /** The same records as 32-bit words, where narrow fields fill whole words. */
+  /** The same records as words, where narrow fields fill whole words. */
   #asWords(run: Run): Run | undefined {
-    const perWord = 4 / ELEMENT_BYTES[run.memory.element];
-    return perWord > 1 && run.stride % perWord === 0 ? { ...run, as: 'i32', stride: run.stride / perWord } : undefined;
+    const perWord = ELEMENT_BYTES[this.#word] / ELEMENT_BYTES[run.memory.element];
+    return perWord > 1 && run.stride % perWord === 0
+      ? { ...run, as: this.#word, stride: run.stride / perWord }
+      : undefined;
   }
 
   /** Where each register of `count` records for each lane starts. */
   #row(run: Run, count: number): Place[] {
     const { memory, as = memory.element } = run;
-    const lanes = this.#lanes.lanesIn(this.#lanes.kindOf(elementType(as)));
+    const lanes = this.#lanes.lanesIn(this.#lanes.kindOf(this.#typeOf(as)));
     const step = (lanes * ELEMENT_BYTES[as]) / ELEMENT_BYTES[memory.element];
     return times((count * this.#lanes.width) / lanes, (k) => ({
       memory,
@@ -148,7 +179,7 @@ export class Accesses {
   }
 
   #loadRow(run: Run, count: number, mask?: Wide): Operand[] {
-    const type = elementType(run.memory.element);
+    const type = this.#typeOf(run.memory.element);
     const masks = mask && this.#lanes.maskAs(maskFor(type), mask);
     return this.#row(run, count).map((place, k) =>
       this.#w.evaluate(this.#lanes.kindOf(type), {
@@ -165,7 +196,7 @@ export class Accesses {
 
   #wholeRecords(run: Run, fields: readonly number[]): Wide[] {
     const { element } = run.memory;
-    const type = elementType(element);
+    const type = this.#typeOf(element);
     if (run.stride === -1) return [{ type, registers: this.#reversed(this.#loadRow(run, 1)) }];
     const words = this.#asWords(run);
     const { stride } = words ?? run;
@@ -173,17 +204,20 @@ export class Accesses {
     const column = (k: number): Wide => ({ type, registers: deinterleave(this.#lanes, row, stride, k) });
     if (!words) return fields.map(column);
     const bits = 8 * ELEMENT_BYTES[element];
-    return fields.map((field) => this.#extract(run.memory, column((field * bits) >> 5), (field * bits) % 32));
+    return fields.map((field) =>
+      this.#extract(run.memory, column(Math.floor((field * bits) / this.#wordBits)), (field * bits) % this.#wordBits),
+    );
   }
 
   /** The narrow element that starts at bit `position` of each word. */
   #extract({ element }: Memory, words: Wide, position: number): Wide {
     const lanes = this.#lanes;
     const bits = 8 * ELEMENT_BYTES[element];
-    const above = 32 - bits - position;
-    if (element[0] === 'i') return lanes.op('sar', above ? lanes.op('shl', words, int(above)) : words, int(32 - bits));
+    const above = this.#wordBits - bits - position;
+    if (element[0] === 'i')
+      return lanes.op('sar', above ? lanes.op('shl', words, int(above)) : words, int(this.#wordBits - bits));
     const lowered = position ? lanes.op('shr', words, int(position)) : words;
-    return above ? lanes.op('and', lowered, int(2 ** bits - 1)) : lowered;
+    return above ? lanes.op('and', lowered, lanes.constant(words.type, 2 ** bits - 1)) : lowered;
   }
 
   #packed({ memory }: Run, fields: ReadonlyMap<number, Wide>): Map<number, Wide> {
@@ -191,8 +225,9 @@ export class Accesses {
     const bits = 8 * ELEMENT_BYTES[memory.element];
     const words = new Map<number, Wide>();
     for (const [field, value] of fields) {
-      const [word, position] = [(field * bits) >> 5, (field * bits) % 32];
-      const cut = position + bits < 32 ? lanes.op('and', value, int(2 ** bits - 1)) : value;
+      const [word, position] = [Math.floor((field * bits) / this.#wordBits), (field * bits) % this.#wordBits];
+      const cut =
+        position + bits < this.#wordBits ? lanes.op('and', value, lanes.constant(value.type, 2 ** bits - 1)) : value;
       const placed = position ? lanes.op('shl', cut, int(position)) : cut;
       words.set(word, words.has(word) ? lanes.op('or', words.get(word)!, placed) : placed);
     }

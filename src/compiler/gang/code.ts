@@ -5,10 +5,11 @@ import type { PureOp } from '../ir/ops.ts';
  * Gang code: structured statements on variables that each fit one register. No branch in it diverges, and every
  * operation is one that the target's facts allow, so a printer only has to name instructions.
  *
- * A register holds `N = registerBytes / 4` lanes of `i32x` or `f32x`, or `N / 2` of `f64x`. The masks `m32` and `m64`
- * have as many lanes as the values that they select between.
+ * A register holds `N = registerBytes / 4` lanes of `i32x` or `f32x`, `N / 2` of `f64x`, or `2 * N` of `i16x`. The
+ * masks have as many lanes as the values that they select between.
  */
-export type VectorKind = 'i32x' | 'f32x' | 'f64x' | 'm32' | 'm64';
+export type VectorKind = 'i16x' | 'i32x' | 'f32x' | 'f64x' | MaskKind;
+export type MaskKind = 'm16' | 'm32' | 'm64';
 export type Kind = Type | VectorKind;
 
 export interface Variable {
@@ -34,8 +35,9 @@ export type Memory = { readonly id: number; readonly element: Element } & (
  * The IR's operations keep their meaning, lane by lane, with operands of one kind. Beyond that:
  * - a shift of a vector may have a scalar count, and `quot`, `rem`, `quotu` and `remu` have a literal divisor;
  * - `select` takes the mask that suits its values, or a `bool` that picks a whole register;
- * - `convert` and `convertu` to `f64x` or `m64` read one `half` of their operand;
- * - `convert` and `truncate` from `f64x` or `m64` take two operands, the low half first.
+ * - `convert` and `convertu` to a kind with fewer lanes read one `half` of their operand;
+ * - `convert` and `truncate` to a kind with more lanes take two operands, the low half first;
+ * - `i16x` and `m16` occur only on targets with `shorts`, in arithmetic, comparisons, shuffles and unmasked accesses.
  * `round` and `toint32` do not occur. `bits`, `frombits`, `highword`, `lowword` and `fromwords` occur on scalars only.
  */
 export type Operation =
@@ -45,7 +47,7 @@ export type Operation =
   | 'splat'
   /** A register from one scalar for each lane. */
   | 'vector'
-  /** The same bits, among `i32x`, `f32x` and `f64x`. */
+  /** The same bits, among the kinds that are not masks. */
   | 'bitcast'
   /** `a & ~b`, on masks. */
   | 'andnot'
@@ -133,8 +135,8 @@ export function isLiteral(operand: Operand): operand is Literal {
   return 'value' in operand;
 }
 
-export function isMask(kind: Kind): kind is 'm32' | 'm64' {
-  return kind === 'm32' || kind === 'm64';
+export function isMask(kind: Kind): kind is MaskKind {
+  return kind === 'm16' || kind === 'm32' || kind === 'm64';
 }
 
 export function isVector(kind: Kind): kind is VectorKind {

@@ -1,30 +1,34 @@
+import { accessPattern } from '../analysis/access-patterns.ts';
+import type { Cfg, Loop } from '../analysis/cfg.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
 import type { Compilation } from '../compilation.ts';
+import { instrsIn } from '../ir/edit.ts';
 import type { ArrayRef, Fill, Instr, Load, Store, Update } from '../ir/ir.ts';
 import type { Assumptions } from '../symbolic/assumptions.ts';
 import { Accesses, type Run } from './accesses.ts';
 import type { Operand } from './code.ts';
-import { MAX_INTERLEAVE } from './interleave.ts';
 import { isWide, type Lanes, type Wide, type WideCell } from './lanes.ts';
 import { type RecordAccess, recordAt } from './records.ts';
 import type { Scalars } from './scalars.ts';
+import { Tile } from './tiles.ts';
 import type { GangValues } from './values.ts';
 import { int } from './writer.ts';
 
-/** Whether lanes that lie this far apart are served by whole registers. */
-export function isContiguous(stride: number | 'varying'): stride is number {
-  return stride !== 'varying' && stride !== 0 && stride >= -1 && stride <= MAX_INTERLEAVE;
-}
+/** Each takes stack and cache. */
+const MAX_TILES = 4;
 
 /** Chooses a form for each of a gang's memory instructions, by the shape of its index and the owner of its array. */
 export class GangMemory {
   readonly #lanes: Lanes;
   readonly #accesses: Accesses;
+  readonly #shortAccesses: Accesses;
   readonly #assumptions: Assumptions;
+  readonly #cfg: Cfg;
   readonly #shapes: Uniformity;
   readonly #scalars: Scalars;
   readonly #values: GangValues;
   readonly #residents: ReadonlyMap<ArrayRef, WideCell>;
+  readonly #tiles = new Map<Load, Tile>();
   /** The loads that have run with the first of their record. */
   readonly #loaded = new Set<Instr>();
   /** The stores that run with the last of their record. */
@@ -33,20 +37,29 @@ export class GangMemory {
 
   /** `residents` are the arrays of strands that are kept in registers, a strand to a lane. */
   constructor(
-    { facts, env }: Compilation,
+    { c, cfg, shapes, scalars }: { c: Compilation; cfg: Cfg; shapes: Uniformity; scalars: Scalars },
     lanes: Lanes,
-    shapes: Uniformity,
-    scalars: Scalars,
     values: GangValues,
-    residents: ReadonlyMap<ArrayRef, WideCell>,
+    residents: ReadonlyMap<ArrayRef, WideCell> = new Map(),
   ) {
     this.#lanes = lanes;
-    this.#accesses = new Accesses(lanes, facts, env.assumptions);
-    this.#assumptions = env.assumptions;
+    this.#assumptions = c.env.assumptions;
+    this.#accesses = new Accesses(lanes, c.facts, this.#assumptions);
+    this.#shortAccesses = new Accesses(lanes, c.facts, this.#assumptions, 'i16');
+    this.#cfg = cfg;
     this.#shapes = shapes;
     this.#scalars = scalars;
     this.#values = values;
     this.#residents = residents;
+  }
+
+  /** Stands before an inner loop, which the lanes of `mask` enter. */
+  openTiles(loop: Loop, mask: Wide | undefined): void {
+    for (const load of instrsIn(loop.blocks)) {
+      if (load.op !== 'load' || this.#tiles.size === MAX_TILES) continue;
+      const rows = accessPattern(load, this.#cfg, this.#shapes);
+      if (rows.kind === 'rows' && rows.within === loop) this.#tiles.set(load, new Tile(this.#lanes, load, rows, mask));
+    }
   }
 
   /** At least one lane is active. */
@@ -55,12 +68,29 @@ export class GangMemory {
     else if (instr.op === 'update') this.#update(instr, this.#values.of(instr.args[0]!, instr.block), mask);
     else if (instr.args[0]!.op === 'strand') this.#strands(instr, mask);
     else if (instr.args.every((arg) => this.#shapes.isUniform(arg, instr.block))) this.#scalars.run(instr);
-    else {
-      const stride = this.#shapes.shape(instr.args[0]!, instr.block);
-      if (!isContiguous(stride)) this.#scattered(instr, this.#values.wide(instr.args[0]!, instr.block), mask);
-      else if (instr.op === 'load') this.#loadRecord(instr, stride, mask);
-      else this.#storeRecord(instr, stride, mask);
+    else if (instr.op === 'load') this.#load(instr, mask);
+    else this.#store(instr, mask);
+  }
+
+  #load(load: Load, mask: Wide | undefined): void {
+    if (this.#loaded.has(load)) return;
+    const pattern = accessPattern(load, this.#cfg, this.#shapes);
+    if (pattern.kind === 'records') {
+      this.#loadRecord(load, pattern.stride, mask);
+      return;
     }
+    const [memory, indices] = [this.#memory(load.array), this.#values.wide(load.args[0]!, load.block)];
+    const gather = (): Wide => this.#accesses.gather(memory, indices, mask);
+    const tile = this.#tiles.get(load);
+    if (tile) this.#values.define(load, tile.read(this.#scalars, indices, gather));
+    else if (pattern.kind !== 'mostly-neighbours') this.#values.define(load, gather());
+    else this.#values.define(load, this.#accesses.loadNeighbours(memory, indices, mask));
+  }
+
+  #store(store: Store, mask: Wide | undefined): void {
+    const pattern = accessPattern(store, this.#cfg, this.#shapes);
+    if (pattern.kind === 'records') this.#storeRecord(store, pattern.stride, mask);
+    else this.#scattered(store, this.#values.wide(store.args[0]!, store.block), mask);
   }
 
   #memory(array: ArrayRef): Run['memory'] {
@@ -123,11 +153,14 @@ export class GangMemory {
     return { memory: this.#memory(array), base: this.#scalars.of(root), offset, stride };
   }
 
+  #isShort({ fields }: RecordAccess<Load | Store>): boolean {
+    return [...fields.values()].some((field) => this.#values.shorts.has(field));
+  }
+
   #loadRecord(load: Load, stride: number, mask: Wide | undefined): void {
-    if (this.#loaded.has(load)) return;
     const record = recordAt(load, stride, this.#loaded);
     const inBounds = !mask && this.#liesInArray(record, Math.abs(stride));
-    const loaded = this.#accesses.loadFields(
+    const loaded = (inBounds && this.#isShort(record) ? this.#shortAccesses : this.#accesses).loadFields(
       this.#runOf(load.array, record, stride),
       [...record.fields.keys()],
       mask,
@@ -155,7 +188,9 @@ export class GangMemory {
     }
     const record = this.#recordsEndingAt.get(store);
     if (!record) return;
-    const fields = new Map([...record.fields].map(([field, each]) => [field, this.#stored(each)]));
-    this.#accesses.storeFields(this.#runOf(store.array, record, stride), fields, mask);
+    const short = !mask && record.fields.size === Math.abs(stride) && this.#isShort(record);
+    const stored = (each: Store): Wide => (short ? this.#values.short(each.args[1]!, each.block) : this.#stored(each));
+    const fields = new Map([...record.fields].map(([field, each]) => [field, stored(each)]));
+    (short ? this.#shortAccesses : this.#accesses).storeFields(this.#runOf(store.array, record, stride), fields, mask);
   }
 }

@@ -1,10 +1,11 @@
 import type { Cfg } from '../analysis/cfg.ts';
+import type { Shorts } from '../analysis/shorts.ts';
 import type { Construct } from '../analysis/structure.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
 import { STRANDS } from '../blocks.ts';
 import type { Compilation } from '../compilation.ts';
 import { incoming } from '../ir/edit.ts';
-import type { ArrayRef, Assert, Block, Instr, Phi, Value } from '../ir/ir.ts';
+import type { ArrayRef, Assert, Block, Instr, Phi, Pure, Value } from '../ir/ir.ts';
 import type { Accumulators } from './accumulators.ts';
 import type { Label, Operand } from './code.ts';
 import { Faults } from './faults.ts';
@@ -34,8 +35,9 @@ export interface GangOptions {
   /** The iteration in lane 0. */
   readonly first: Operand;
   readonly active?: Wide | undefined;
-  /** Where to go if a lane faults while the gang can still be run again. */
+  /** Where to go if a lane faults or takes a rare path, while the gang can still be run again. */
   readonly retry?: Label | undefined;
+  readonly shorts?: Shorts | undefined;
   readonly residents?: ReadonlyMap<ArrayRef, WideCell> | undefined;
 }
 
@@ -84,15 +86,15 @@ class Gang {
   readonly #frames: Frame[] = [];
 
   constructor(region: Region, lanes: Lanes, options: GangOptions) {
-    const { c, cfg, shapes, body, scalars } = region;
+    const { cfg, shapes, body, scalars } = region;
     this.#region = region;
     this.#options = options;
     this.#shapes = shapes;
     this.#lanes = lanes;
     this.#w = lanes.w;
     this.#plan = new MaskPlan(cfg, shapes, body, !!options.retry);
-    this.#values = new GangValues(lanes, scalars, shapes);
-    this.#memory = new GangMemory(c, lanes, shapes, scalars, this.#values, options.residents ?? new Map());
+    this.#values = new GangValues(lanes, scalars, shapes, options.shorts);
+    this.#memory = new GangMemory(region, lanes, this.#values, options.residents);
     this.#faults = new Faults(lanes);
   }
 
@@ -203,9 +205,19 @@ class Gang {
         throw new Error(`'${instr.op}' cannot run on lanes`);
       default:
         if (this.#shapes.shape(instr) !== 'varying') this.#region.scalars.run(instr);
-        else
-          this.#values.define(instr, this.#lanes.apply(instr.op, instr.type, this.#operands(instr.args, instr.block)));
+        else this.#values.define(instr, this.#compute(instr));
     }
+  }
+
+  #compute(instr: Pure): Wide {
+    const { op, type, args, block } = instr;
+    const form = this.#values.shorts.get(instr);
+    if (!form || args.at(-1)!.type === 'bool') return this.#lanes.apply(op, type, this.#operands(args, block));
+    const shifts = op === 'shl' || op === 'shr' || op === 'sar';
+    const operands = args.map((arg, k) =>
+      arg.type === 'bool' || (shifts && k === 1) ? this.#values.of(arg, block) : this.#values.short(arg, block),
+    );
+    return this.#lanes.apply(op === 'sar' && form === 'unsigned' ? 'shr' : op, type, operands);
   }
 
   #operands(args: readonly Value[], user: Block): (Wide | Operand)[] {
@@ -243,9 +255,9 @@ class Gang {
     }
     const condition = this.#values.of(block.end.args[0]!, block);
     if (this.#plan.retries(block)) {
-      const doomedIf = this.#region.cfg.isDoomed(block.end.targets[0]!);
-      this.#w.rarely(this.#anyWhere(mask, condition, doomedIf), () => this.#w.goto(this.#options.retry!));
-      this.#walk(doomedIf ? no : yes, mask);
+      const rareIf = this.#region.cfg.isRare(block.end.targets[0]!);
+      this.#w.rarely(this.#anyWhere(mask, condition, rareIf), () => this.#w.goto(this.#options.retry!));
+      this.#walk(rareIf ? no : yes, mask);
     } else if (isWide(condition)) {
       const { first, last, firstIsYes } = this.#plan.arms(branch);
       const { sites } = this.#faults;
@@ -299,6 +311,7 @@ class Gang {
     const diverges = this.#shapes.loopDiverges(loop);
     const { sites } = this.#faults;
     if (diverges) this.#values.startHolding(loop);
+    this.#memory.openTiles(loop, mask.lanes);
     this.#arrive(target, loop.preheader, mask, false);
     const trip = (again: Label): void => {
       this.#region.polls.poll(loop);

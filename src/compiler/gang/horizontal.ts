@@ -1,3 +1,4 @@
+import type { Type } from '../ir/ir.ts';
 import type { Operand, VectorKind } from './code.ts';
 import { Lanes, times, type Wide } from './lanes.ts';
 import { int } from './writer.ts';
@@ -25,7 +26,7 @@ export function foldLanes(gang: Lanes, tuple: Wide[], combine: CombineLanes): Op
     );
   }
   return values.map(({ type, registers }, k) => {
-    const scalar = w.pure(type, { op: 'lane', lane: 0, args: [registers[0]!] });
+    const scalar = w.pure(type as Type, { op: 'lane', lane: 0, args: [registers[0]!] });
     return tuple[k]!.type === 'bool' ? w.test('ne', scalar, int(0)) : scalar;
   });
 }

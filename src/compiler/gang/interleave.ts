@@ -1,9 +1,6 @@
 import type { Operand, VectorKind } from './code.ts';
 import { type Lanes, times } from './lanes.ts';
 
-/** The longest stride that is served by whole registers and shuffles. */
-export const MAX_INTERLEAVE = 8;
-
 /**
  * Every `stride`th element of a row of registers, from `offset` on. An even stride is halved step by step, and the
  * steps are shared between offsets: all 8 fields of a record cost 3 shuffles each.
@@ -73,4 +70,18 @@ export function permute(
       start,
     );
   });
+}
+
+/** Turns a square of registers over its diagonal. Each step swaps one bit of the row's number with that of the lane's. */
+export function transpose(lanes: Lanes, square: readonly Operand[]): readonly Operand[] {
+  const side = square.length;
+  let rows = square;
+  for (let bit = 1; bit < side; bit *= 2) {
+    const before = rows;
+    rows = times(side, (row) => {
+      const picks = times(side, (lane) => (lane & bit ? side : 0) + (lane & ~bit) + (row & bit));
+      return lanes.shuffle(before[row & ~bit]!, before[row | bit]!, picks);
+    });
+  }
+  return rows;
 }

@@ -6,7 +6,7 @@ import { int } from './writer.ts';
 const WORD_BITS = 32;
 
 function park({ w, width }: Lanes, slot: number, { type, registers }: Wide): Memory {
-  const memory = w.scratch(slot, type as Element, width);
+  const memory = w.scratch(`lanes ${slot}`, type as Element, width);
   for (const [place, register] of registers.entries()) {
     w.append({ op: 'store', memory, offset: (place * width) / registers.length, args: [int(0), register] });
   }
@@ -18,15 +18,16 @@ export function spill(lanes: Lanes, slot: number, value: Wide | Operand): (lane:
   if (!isWide(value)) return () => value;
   const numbers = value.type === 'bool' ? lanes.select(value, int(1), int(0)) : value;
   const memory = park(lanes, slot, numbers);
-  return (lane) => lanes.w.evaluate(numbers.type, { op: 'load', memory, offset: 0, args: [lane] });
+  return (lane) => lanes.w.evaluate(numbers.type as Type, { op: 'load', memory, offset: 0, args: [lane] });
 }
 
 /** The lanes of `mask` as the bits of one or more words. */
 function maskWords(lanes: Lanes, mask: Wide): Operand[] {
   const { w } = lanes;
   const words: Operand[] = [];
-  for (const [place, register] of mask.registers.entries()) {
-    const first = (place * lanes.width) / mask.registers.length;
+  const registers = lanes.testable(mask);
+  for (const [place, register] of registers.entries()) {
+    const first = (place * lanes.width) / registers.length;
     const bits = w.pure('i32', { op: 'bitmask', args: [register] });
     words.push(first % WORD_BITS === 0 ? bits : w.op('or', words.pop()!, w.op('shl', bits, int(first % WORD_BITS))));
   }

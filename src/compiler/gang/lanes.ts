@@ -1,20 +1,20 @@
 import type { Type } from '../ir/ir.ts';
 import { factsOf, type PureOp } from '../ir/ops.ts';
-import { isLiteral, type Operand, type Operation, type VectorKind } from './code.ts';
+import { isLiteral, type MaskKind, type Operand, type Operation, type VectorKind } from './code.ts';
 import { type Cell, literal, type Writer } from './writer.ts';
+
+export type LaneType = Type | 'i16';
 
 /** One value for each lane of a gang, in as many registers as that takes. */
 export interface Wide {
-  readonly type: Type;
+  readonly type: LaneType;
   readonly registers: readonly Operand[];
 }
 
 export interface WideCell {
-  readonly type: Type;
+  readonly type: LaneType;
   readonly cells: readonly Cell[];
 }
-
-export type MaskKind = 'm32' | 'm64';
 
 export function isWide(value: Wide | Operand): value is Wide {
   return 'registers' in value;
@@ -25,8 +25,8 @@ export function times<T>(count: number, make: (k: number) => T): T[] {
 }
 
 /** The kind of mask that goes with values of `type`. */
-export function maskFor(type: Type): MaskKind {
-  return type === 'f64' ? 'm64' : 'm32';
+export function maskFor(type: LaneType): MaskKind {
+  return type === 'f64' ? 'm64' : type === 'i16' ? 'm16' : 'm32';
 }
 
 /**
@@ -52,22 +52,23 @@ export class Lanes {
     this.#maskKind = maskKind;
   }
 
-  kindOf(type: Type): VectorKind {
+  kindOf(type: LaneType): VectorKind {
     return type === 'bool' ? this.#maskKind : `${type}x`;
   }
 
   lanesIn(kind: VectorKind): number {
+    if (kind === 'i16x' || kind === 'm16') return 2 * this.w.lanes;
     return kind === 'f64x' || kind === 'm64' ? this.w.lanes / 2 : this.w.lanes;
   }
 
   /** A value from one register for each run of lanes that starts at `firstLane`. */
-  build(type: Type, register: (firstLane: number, kind: VectorKind, place: number) => Operand): Wide {
+  build(type: LaneType, register: (firstLane: number, kind: VectorKind, place: number) => Operand): Wide {
     const kind = this.kindOf(type);
     const lanes = this.lanesIn(kind);
     return { type, registers: times(this.width / lanes, (place) => register(place * lanes, kind, place)) };
   }
 
-  constant(type: Type, value: number): Wide {
+  constant(type: LaneType, value: number): Wide {
     return this.build(type, (_, kind) => literal(kind, value));
   }
 
@@ -76,6 +77,25 @@ export class Lanes {
     const type = value.kind as Type;
     if (isLiteral(value)) return this.constant(type, value.value as number);
     return this.build(type, (_, kind) => this.w.pure(kind, { op: 'splat', args: [value] }));
+  }
+
+  /** The low 16 bits of integers. */
+  shortened(value: Wide | Operand): Wide {
+    if (!isWide(value)) {
+      if (isLiteral(value)) return this.constant('i16', ((value.value as number) << 16) >> 16);
+      return this.build('i16', (_, kind) => this.w.pure(kind, { op: 'splat', args: [value] }));
+    }
+    if (value.type === 'i16') return value;
+    const halves = value.registers.map((register) => this.#bitcast('i16x', register));
+    const picks = times(2 * this.w.lanes, (lane) => 2 * lane);
+    return this.build('i16', (_, __, place) => this.shuffle(halves[2 * place]!, halves[2 * place + 1]!, picks));
+  }
+
+  lengthened({ registers }: Wide, signed: boolean): Wide {
+    const op = signed ? 'convert' : 'convertu';
+    return this.build('i32', (_, kind, place) =>
+      this.w.pure(kind, { op, args: [registers[place >> 1]!], half: (place % 2) as 0 | 1 }),
+    );
   }
 
   /** `lane * stride` in each lane. */
@@ -149,11 +169,16 @@ export class Lanes {
   }
 
   any(mask: Wide): Operand {
-    return this.w.test('any', this.#fold('or', mask.registers));
+    return this.w.test('any', this.#fold('or', this.testable(mask)));
   }
 
   all(mask: Wide): Operand {
-    return this.w.test('all', this.#fold('and', mask.registers));
+    return this.w.test('all', this.#fold('and', this.testable(mask)));
+  }
+
+  /** The registers of `mask`, in a form whose lanes scalar code can read. */
+  testable(mask: Wide): readonly Operand[] {
+    return mask.registers[0]!.kind === 'm16' ? this.maskAs('m32', mask) : mask.registers;
   }
 
   shuffle(a: Operand, b: Operand, lanes: readonly number[]): Operand {
@@ -164,10 +189,13 @@ export class Lanes {
   maskAs(kind: MaskKind, { registers }: Wide): readonly Operand[] {
     const first = registers[0]!;
     if (first.kind === kind) return registers;
-    const count = kind === 'm64' ? 2 * this.parts : this.parts;
+    const count = this.width / this.lanesIn(kind);
     if (isLiteral(first) && typeof first.value === 'number') return times(count, () => literal(kind, first.value));
+    if (kind !== 'm32' && first.kind !== 'm32') {
+      return this.maskAs(kind, { type: 'bool', registers: this.maskAs('m32', { type: 'bool', registers }) });
+    }
     return times(count, (place) => {
-      if (kind === 'm64') {
+      if (count > registers.length) {
         const [whole, half] = [registers[place >> 1]!, (place % 2) as 0 | 1];
         return this.#halves.get(whole)?.[half] ?? this.w.pure(kind, { op: 'convert', args: [whole], half });
       }
@@ -178,7 +206,7 @@ export class Lanes {
     });
   }
 
-  cell(type: Type, initial?: Wide): WideCell {
+  cell(type: LaneType, initial?: Wide): WideCell {
     const kind = this.kindOf(type);
     const cell = { type, cells: times(this.width / this.lanesIn(kind), () => this.w.cell(kind)) };
     if (initial) this.assign(cell, initial);

@@ -31,8 +31,8 @@ type Branch = Construct & { kind: 'if' };
  * Decides where a gang needs masks. Both arms of a divergent branch run, one after the other. An edge is a real jump
  * if no lanes are left behind; otherwise its lanes wait at the target while control moves on to the others.
  *
- * A fault in a gang that may `retry` needs no mask either, as long as running the gang again changes nothing: the gang
- * is abandoned, and a careful one takes over from its first lane.
+ * In a gang that may `retry`, a fault or a rare path needs no mask either, as long as running the gang again changes
+ * nothing: the gang is abandoned, and careful ones take over from its first lane.
  */
 export class MaskPlan {
   readonly #cfg: Cfg;
@@ -58,7 +58,7 @@ export class MaskPlan {
     return this.#meetings.get(block)!;
   }
 
-  /** Whether this assertion, or the doomed arm of this block's branch, abandons the gang. */
+  /** Whether this assertion, or the rare arm of this block's branch, abandons the gang. */
   retries(site: Instr | Block): boolean {
     return this.#retries.has(site);
   }
@@ -140,10 +140,10 @@ export class MaskPlan {
   #branch(branch: Branch): Escape[] {
     const { block, yes, no } = branch;
     if (block === this.#shapes.region.header) return this.#walk(yes);
-    const doomed = block.end.targets.map((target) => this.#cfg.isDoomed(target));
-    if (this.#mayRetry && doomed[0] !== doomed[1]) {
+    const rare = block.end.targets.map((target) => this.#cfg.isRare(target));
+    if (this.#mayRetry && rare[0] !== rare[1]) {
       this.#retries.add(block);
-      return this.#walk(doomed[0] ? no : yes);
+      return this.#walk(rare[0] ? no : yes);
     }
     if (!this.#shapes.branchDiverges(block)) return [...this.#walk(yes), ...this.#walk(no)];
     const { first, last } = this.arms(branch);

@@ -1,7 +1,8 @@
-import type { Cfg, Loop } from '../analysis/cfg.ts';
+import { asCounted, type Cfg, type Loop } from '../analysis/cfg.ts';
 import type { Compilation } from '../compilation.ts';
 import type { Term } from '../symbolic/terms.ts';
 import { FUEL } from './code.ts';
+import type { Scalars } from './scalars.ts';
 import type { Writer } from './writer.ts';
 
 /** Keeps long loops stoppable. A nest that is known to be short has no polls; its trips are charged to the loop around it. */
@@ -15,6 +16,7 @@ export class Polls {
     const { terms } = assumptions;
     const shortNest = (loop: Loop): Term | undefined => {
       const { trips, mark } = loop.header;
+      if (isPrepaid(loop)) return undefined;
       const inner = loop.children.map(shortNest);
       const trip = inner.reduce<Term>((sum, work) => (work ? terms.add(sum, work) : sum), terms.constant(1));
       // The scheduler hands out the outlined loop in pieces.
@@ -28,6 +30,13 @@ export class Polls {
     for (const loop of cfg.loops) if (!loop.parent) shortNest(loop);
   }
 
+  /** Stands before a loop in scalar code. */
+  prepay(loop: Loop, scalars: Scalars): void {
+    if (!isPrepaid(loop)) return;
+    const { init, limit } = asCounted(loop)!;
+    this.#w.append({ op: 'poll', cost: this.#w.op('sub', scalars.of(limit), scalars.of(init)) });
+  }
+
   /** Stands at the start of each trip. */
   poll(loop: Loop): void {
     const cost = this.#costs.get(loop);
@@ -37,4 +46,8 @@ export class Polls {
       cost: cost.op === 'const' ? { kind: 'i32', value: cost.sample } : this.#w.param('i32', cost),
     });
   }
+}
+
+function isPrepaid(loop: Loop): boolean {
+  return !!loop.header.brief && !!asCounted(loop);
 }

@@ -1,5 +1,5 @@
+import { splitIndex } from '../analysis/access-patterns.ts';
 import { type Block, type Instr, isMemory, type Load, type Store, type Value } from '../ir/ir.ts';
-import { splitIndex } from './scalars.ts';
 
 /** Accesses to the fields of one record, such as the channels of a pixel, that can be made all at once. */
 export interface RecordAccess<T extends Load | Store> {

@@ -1,9 +1,9 @@
+import { accessPattern } from '../analysis/access-patterns.ts';
 import type { Cfg, Loop } from '../analysis/cfg.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
 import type { Compilation, Remark } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
 import type { Assert, Block, Load, Store, Value } from '../ir/ir.ts';
-import { isContiguous } from './gang-memory.ts';
 
 /** Tells the user what a loop on lanes pays for: branches that diverge, and elements that are not neighbours. */
 export function remarkOnRegion(c: Compilation, cfg: Cfg, shapes: Uniformity): void {
@@ -12,9 +12,10 @@ export function remarkOnRegion(c: Compilation, cfg: Cfg, shapes: Uniformity): vo
   const gang = parts > 1 ? `, ${lanes * parts} iterations at a time` : '';
   add(c, { kind: 'lanes', loc: header.mark!.loc, message: `This loop runs on ${lanes} lanes${gang}` });
   for (const block of blocks) {
-    if (cfg.isDoomed(block)) continue;
+    if (cfg.isRare(block)) continue;
     if (shapes.branchDiverges(block)) remarkOnBranch(c, cfg, shapes, block);
-    for (const instr of block.instrs) if (instr.op === 'load' || instr.op === 'store') remarkOnAccess(c, shapes, instr);
+    for (const instr of block.instrs)
+      if (instr.op === 'load' || instr.op === 'store') remarkOnAccess(c, cfg, shapes, instr);
   }
 }
 
@@ -53,10 +54,20 @@ function remarkOnBranch(c: Compilation, cfg: Cfg, shapes: Uniformity, block: Blo
   });
 }
 
-function remarkOnAccess(c: Compilation, shapes: Uniformity, { op, array, args, block, loc }: Load | Store): void {
+function remarkOnAccess(c: Compilation, cfg: Cfg, shapes: Uniformity, access: Load | Store): void {
+  const { op, array, args, block, loc } = access;
+  const pattern = accessPattern(access, cfg, shapes);
+  if (pattern.kind === 'rows') {
+    add(c, {
+      kind: 'lanes',
+      loc,
+      message: `each lane reads a row of '${array.name}', so the rows are transposed in tiles`,
+      advice: 'Data that is stored column by column needs no transposing.',
+    });
+  }
+  if (pattern.kind !== 'scattered') return;
   const index = args[0]!;
   const stride = shapes.shape(index, block);
-  if (stride === 0 || (isContiguous(stride) && !shapes.privateArrays.has(array))) return;
   const why =
     stride === 'varying'
       ? `its index depends on ${causeOf(index, shapes)}`

@@ -1,3 +1,4 @@
+import { splitIndex } from '../analysis/access-patterns.ts';
 import { STRANDS } from '../blocks.ts';
 import { elementType, type Fill, type Instr, type Total, type Value } from '../ir/ir.ts';
 import type { Memory, Operand } from './code.ts';
@@ -5,17 +6,7 @@ import { foldLanes } from './horizontal.ts';
 import { Lanes } from './lanes.ts';
 import { int, literal, type Writer } from './writer.ts';
 
-/** A constant part of an index that is this small cannot take the rest past 32 bits. */
-const MAX_OFFSET = 2 ** 15;
 const MAX_UNROLLED_FILL = 8;
-
-/** An index as a part that its neighbours share and a constant. */
-export function splitIndex(index: Value): [root: Value, offset: number] {
-  const [root, offset] = index.args;
-  const splits =
-    index.op === 'add' && index.type === 'i32' && offset!.op === 'const' && Math.abs(offset!.value) < MAX_OFFSET;
-  return splits ? [root!, offset!.value] : [index, 0];
-}
 
 /** The values that take one scalar register: all those outside a gang, and lane 0 of the strided ones inside. */
 export class Scalars {

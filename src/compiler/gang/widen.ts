@@ -47,11 +47,7 @@ class ScalarCode {
         this.#instructions(construct.block);
         return;
       case 'if':
-        w.if(
-          this.#scalars.of(construct.block.end.args[0]!),
-          () => this.write(construct.yes),
-          () => this.write(construct.no),
-        );
+        this.#branch(construct);
         return;
       case 'block':
         w.block((label) => {
@@ -73,12 +69,23 @@ class ScalarCode {
     }
   }
 
+  #branch({ block, yes, no }: Construct & { kind: 'if' }): void {
+    const w = this.#w;
+    const test = this.#scalars.of(block.end.args[0]!);
+    const [rareIf, rareUnless] = block.end.targets.map((target) => this.#around.cfg.isRare(target));
+    const [then, otherwise] = [() => this.write(yes), () => this.write(no)];
+    if (rareIf === rareUnless) w.if(test, then, otherwise);
+    else if (rareIf) w.rarely(test, then, otherwise);
+    else w.rarely(w.test('not', test), otherwise, then);
+  }
+
   #loop(construct: Construct & { kind: 'loop' }): void {
     const { loop, body } = construct;
     const { header } = loop;
     const widening = this.#around.c.widenings.get(header);
     // Passes after the cost model may have folded the loop's test away.
     const counted = widening && asCounted(loop);
+    this.#around.polls.prepay(loop, this.#scalars);
     if (counted) {
       writeWidenedLoop(this.#around, construct, widening);
       this.#instructions(header);

@@ -1,8 +1,9 @@
 import { asCounted, type CountedLoop, initialValue } from '../analysis/cfg.ts';
+import { findShorts } from '../analysis/shorts.ts';
 import type { Construct } from '../analysis/structure.ts';
 import { Uniformity } from '../analysis/uniformity.ts';
 import { STRANDS } from '../blocks.ts';
-import type { Widening } from '../compilation.ts';
+import { analyseRanges, type Widening } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
 import { type ArrayRef, ELEMENT_BYTES, type Load, type Store, type Value } from '../ir/ir.ts';
 import { Accesses } from './accesses.ts';
@@ -24,7 +25,7 @@ export type Surroundings = Pick<Region, 'c' | 'cfg' | 'scalars' | 'polls'> & { r
 /**
  * Runs a counted loop on lanes, and leaves its header's phis with their last values. The body is written twice.
  * Full gangs take the bulk, unmasked. A careful gang, one register wide and masked, takes the iterations before the
- * first aligned one, those after the last full gang, and those of a full gang that met a fault.
+ * first aligned one, those after the last full gang, and those of a full gang that was abandoned.
  */
 export function writeWidenedLoop(
   around: Surroundings,
@@ -51,7 +52,7 @@ export function writeWidenedLoop(
   const origin = idle ? w.op('add', init, w.op('and', w.op('neg', idle), int(w.lanes - 1))) : init;
   const region: Region = { ...around, shapes, body, counter, accumulators, origin };
 
-  w.loop((afterAligning) => {
+  w.loop((atFullGang) => {
     if (parts > 1 || instrsIn(loop.blocks).length <= MAX_DUPLICATED_SIZE) {
       const first = w.read(next);
       const fits = w.test('ltu', int(full.width - 1), w.op('sub', end, first));
@@ -63,8 +64,11 @@ export function writeWidenedLoop(
         const active = careful.op('ltu', careful.spread(w.op('sub', first, init), 1), count);
         writeGang(region, careful, { first, active });
         w.assign(next, w.op('add', first, int(careful.width)));
-        if (idle) w.if(w.test('lt', first, init), () => w.goto(afterAligning));
-        w.if(w.test('ltu', int(careful.width), w.op('sub', end, first)), () => w.goto(again));
+        w.if(w.test('ltu', int(careful.width), w.op('sub', end, first)), () => {
+          const within = w.op('and', w.op('sub', w.read(next), origin), int(full.width - 1));
+          w.if(w.test('ne', within, int(0)), () => w.goto(again));
+          w.goto(atFullGang);
+        });
       }),
     );
   });
@@ -74,13 +78,15 @@ export function writeWidenedLoop(
 
 /** At least one gang fits. Leaves `next` at the first iteration that has not been completed. */
 function fullGangs(region: Region, lanes: Lanes, next: Cell, end: Operand): void {
-  const { w, width } = lanes;
+  const { w, width, parts } = lanes;
+  const { c, cfg, shapes } = region;
+  const shorts = c.facts.shorts && parts > 1 ? findShorts(cfg, shapes, () => analyseRanges(c).ranges) : undefined;
   const stop = w.op('sub', end, w.op('and', w.op('sub', end, w.read(next)), int(width - 1)));
   withResidentStrands(region, lanes, (residents) =>
     w.block((retry) =>
       w.loop((again) => {
         const first = w.read(next);
-        writeGang(region, lanes, { first, retry, residents });
+        writeGang(region, lanes, { first, retry, residents, shorts });
         const following = w.op('add', first, int(width));
         w.assign(next, following);
         w.if(w.test('ne', following, stop), () => w.goto(again));

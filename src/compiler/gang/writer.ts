@@ -61,9 +61,9 @@ export class Writer {
     return this.#arrays.get(array)!;
   }
 
-  /** Stack space that is shared by all who ask for the same `slot`. */
-  scratch(slot: number, element: Element, length: number): Memory {
-    return this.#local(`scratch ${slot} ${element} ${length}`, element, length);
+  /** Stack space that is shared by all who ask for the same `purpose`. */
+  scratch(purpose: string, element: Element, length: number): Memory {
+    return this.#local(`${purpose} ${element} ${length}`, element, length);
   }
 
   append(statement: Statement): void {

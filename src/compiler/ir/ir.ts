@@ -153,6 +153,10 @@ export interface Block {
   mark?: LoopMark | undefined;
   /** On a loop's header, a bound on its trips, where range analysis found one. */
   trips?: Term | undefined;
+  /** On a loop's header: few launches get here, so its code should be small and out of the way. */
+  rare?: boolean | undefined;
+  /** On a counted loop's header: it is only entered for so few trips that it need not be stoppable. */
+  brief?: boolean | undefined;
 }
 
 /** One parallel loop, outlined: it runs the iterations from `first` to below `last`, and returns its reductions. */

@@ -1,6 +1,6 @@
 import type { Builder } from './builder.ts';
 import { constantOf, type Type, type Value } from './ir.ts';
-import type { PureOp } from './ops.ts';
+import { isRounding, type PureOp } from './ops.ts';
 
 /** A cheaper value with exactly the same result, if the rule applies. Constants stand on the right. */
 type Rule = (b: Builder, x: Value, y: Value, z: Value, type: Type) => Value | false | undefined;
@@ -21,7 +21,7 @@ export function widenedFrom(value: Value, type: Type): Value | undefined {
 const wholeSource = (x: Value): Value | undefined =>
   widenedFrom(x, 'i32') ?? (x.type === 'f64' ? inner(x, 'convertu') : undefined);
 const plusConstant = (x: Value): boolean => int(x) && x.op === 'add' && x.args[1]!.op === 'const';
-const roundingRules: Rule[] = [(_, x) => wholeSource(x) && x];
+const roundingRules: Rule[] = [(_, x) => (wholeSource(x) || isRounding(x.op)) && x];
 const shiftRules: Rule[] = [(_, x, y) => is(y, 0) && x];
 
 /** Identities that hold for every input, NaN and -0 included. */
@@ -76,6 +76,7 @@ export const RULES: { readonly [Op in PureOp]?: readonly Rule[] } = {
     (_, c, x, y) => c.op === 'const' && (c.value ? x : y),
     (_b, _c, x, y) => x === y && x,
     (b, c, x, y) => c.op === 'not' && b.op('select', c.args[0]!, y, x),
+    (b, c, x, y) => inner(x, 'not') === y && b.op('xor', y, c),
     (b, c, x, y) => bool(x) && (is(y, 0) || y === c) && b.op('and', c, x),
     (b, c, x, y) => bool(x) && (is(x, 1) || x === c) && b.op('or', c, y),
     (b, c, x, y) => bool(x) && is(x, 0) && b.op('and', b.op('not', c), y),

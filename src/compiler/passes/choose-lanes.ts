@@ -1,11 +1,10 @@
 import { asCounted, Cfg, exitEdges, type Loop } from '../analysis/cfg.ts';
 import { costOf } from '../analysis/costs.ts';
-import { Uniformity } from '../analysis/uniformity.ts';
+import { type Frequencies, LaneCosts } from '../analysis/lane-costs.ts';
 import { STRANDS } from '../blocks.ts';
 import type { Compilation, Widening } from '../compilation.ts';
-import { MAX_INTERLEAVE } from '../gang/interleave.ts';
-import { instrsIn } from '../ir/edit.ts';
-import { type Block, ELEMENT_BYTES, type Instr, isMemory, isPure, type Phi, type Value } from '../ir/ir.ts';
+import { type Block, ELEMENT_BYTES, isPure, type Phi } from '../ir/ir.ts';
+import { checksOnCounter } from './version-loops.ts';
 
 const UNKNOWN_TRIPS = 16;
 const FEW_TRIPS = 24;
@@ -13,13 +12,8 @@ const MANY_TRIPS = 256;
 /** Scalar code issues this many instructions for each one that vector code does. */
 const SCALAR_ADVANTAGE = 1.5;
 const BRANCH_COST = 2;
-/** A scalar branch on data is often mispredicted. */
-const DIVERGENT_BRANCH_SAVING = 4;
-/** Lanes idle while the slowest finishes a divergent loop. */
-const DIVERGENT_LOOP_WASTE = 1.5;
-const MAX_PARTS = 4;
-/** The most vector instructions that one gang's code may have, to keep the C compiler quick. */
-const MAX_GANG_SIZE = 500;
+/** Folding the lanes of one reduction, for each halving. */
+const FOLD_COST = 4;
 const MAX_STACK_BYTES = 2 ** 19;
 
 interface Plan {
@@ -56,7 +50,7 @@ function combinesOnLanes({ reduction, type }: Phi): boolean {
   return !!reduction && (reduction.kind !== 'fold' || !reduction.wrap || type === 'i32');
 }
 
-class CostModel {
+class CostModel implements Frequencies {
   readonly #c: Compilation;
   readonly #cfg: Cfg;
 
@@ -67,29 +61,24 @@ class CostModel {
 
   /** The cheapest way to run the loop once. */
   plan(loop: Loop): Plan {
-    const inner = loop.children.map((child) => this.plan(child));
-    const own = this.#ownBlocks(loop).reduce(
-      (sum, block) => sum + this.#scalarCost(block) * this.#likelihood(block, loop),
-      0,
-    );
-    const scalar = {
-      cost: this.#trips(loop) * inner.reduce((sum, { cost }) => sum + cost, own),
-      widenings: inner.flatMap(({ widenings }) => widenings),
-    };
+    let trip = this.#scalarTrip(loop);
+    const widenings: [Block, Widening][] = [];
+    for (const child of loop.children) {
+      const plan = this.plan(child);
+      trip += plan.cost * this.ofBlock(child.header, loop);
+      widenings.push(...plan.widenings);
+    }
+    const scalar = { cost: this.tripsOf(loop) * trip, widenings };
     const wide = this.#c.facts.registerBytes > 0 && canTakeLanes(loop) ? this.#widePlan(loop) : undefined;
     return wide && (wide.cost < scalar.cost || this.#c.tuning.parts) ? wide : scalar;
   }
 
-  #ownBlocks(loop: Loop): Block[] {
-    return [...loop.blocks].filter((block) => this.#cfg.loopOf(block) === loop && !this.#cfg.isDoomed(block));
-  }
-
-  #likelihood(block: Block, loop: Loop): number {
-    return this.#cfg.runsEveryTrip(block, loop) ? 1 : 0.5;
+  ofBlock(block: Block, loop: Loop): number {
+    return this.#cfg.isRare(block) ? 0 : this.#cfg.runsEveryTrip(block, loop) ? 1 : 0.5;
   }
 
   /** Launch-time counts are only told apart as few or many, so that one variant serves many sizes. */
-  #trips({ header }: Loop): number {
+  tripsOf({ header }: Loop): number {
     const { trips, mark } = header;
     if (mark === this.#c.root) return MANY_TRIPS;
     if (!trips || trips.least > 2 ** 24 || (trips.op === 'const' && trips.sample > 2 ** 16)) return UNKNOWN_TRIPS;
@@ -99,97 +88,33 @@ class CostModel {
     return mark && assumptions.atMost(trips, assumptions.terms.constant(FEW_TRIPS)) ? FEW_TRIPS / 3 : MANY_TRIPS;
   }
 
-  #scalarCost({ instrs, end }: Block): number {
-    return instrs.reduce((sum, instr) => sum + costOf(instr), end.op === 'branch' ? BRANCH_COST : 0) / SCALAR_ADVANTAGE;
+  /** Without the loops inside it. */
+  #scalarTrip(loop: Loop): number {
+    const free = new Set<object>(checksOnCounter(loop).flatMap(({ assert }) => [assert, assert.args[0]!]));
+    let cost = 0;
+    for (const block of loop.blocks) {
+      if (this.#cfg.loopOf(block) !== loop) continue;
+      const work = block.instrs.reduce((sum, instr) => sum + (free.has(instr) ? 0 : costOf(instr)), 0);
+      cost += (work + (block.end.op === 'branch' ? BRANCH_COST : 0)) * this.ofBlock(block, loop);
+    }
+    return cost / SCALAR_ADVANTAGE;
   }
 
   #widePlan(loop: Loop): Plan | undefined {
     const { facts, tuning } = this.#c;
-    const shapes = new Uniformity(this.#cfg, loop);
-    const weights = new Map<Block, number>();
-    const weigh = (inner: Loop, weight: number): void => {
-      for (const block of this.#ownBlocks(inner)) weights.set(block, weight * this.#likelihood(block, inner));
-      for (const child of inner.children) {
-        // A loop under a condition is taken to be a rare path, as those of the math library are.
-        const reached = this.#cfg.runsEveryTrip(child.header, inner) ? 1 : 1 / UNKNOWN_TRIPS;
-        weigh(child, weight * reached * this.#trips(child) * (shapes.loopDiverges(child) ? DIVERGENT_LOOP_WASTE : 1));
-      }
-    };
-    weigh(loop, 1);
-    const total = (cost: (instr: Instr) => number): number =>
-      [...weights].reduce(
-        (sum, [{ instrs }, weight]) => sum + weight * instrs.reduce((part, instr) => part + cost(instr), 0),
-        0,
-      );
-    const varies = (instr: Instr): boolean =>
-      (instr.type === 'void' ? instr.args : [instr]).some((value) => shapes.shape(value, instr.block) === 'varying');
-    const isDouble = (instr: Instr): boolean => [instr, ...instr.args].some(({ type }) => type === 'f64');
-    const doubles = total((instr) => +(varies(instr) && isDouble(instr))) > total((instr) => +varies(instr)) / 3;
+    const { header } = loop;
+    const costs = new LaneCosts(this.#cfg, loop, facts, this);
     const lanes = facts.registerBytes / 4;
-
-    const privateBytes = [...shapes.privateArrays].reduce(
-      (sum, { length, element }) => sum + length.sample * ELEMENT_BYTES[element],
-      0,
-    );
+    let privateBytes = 0;
+    for (const { length, element } of costs.shapes.privateArrays)
+      privateBytes += length.sample * ELEMENT_BYTES[element];
     if (privateBytes * lanes > MAX_STACK_BYTES) return undefined;
-    const divergentBranches = [...weights].reduce(
-      (sum, [block, weight]) => sum + (shapes.branchDiverges(block) ? weight : 0),
-      0,
-    );
-    const work = total((instr) =>
-      isMemory(instr) && instr.args.length > 0
-        ? this.#accessCost(instr, shapes, lanes)
-        : costOf(instr) * (isDouble(instr) && lanes * 8 > facts.registerBytes ? 2 : 1),
-    );
-    const perGang = work + divergentBranches * (BRANCH_COST - DIVERGENT_BRANCH_SAVING / 2);
-    const trips = this.#trips(loop);
-    const cost = (trips / lanes + 1) * perGang + (loop.header.phis.length - 1) * 4 * Math.log2(lanes);
-    let parts =
-      tuning.parts ??
-      this.#parts(
-        loop,
-        shapes,
-        lanes,
-        total(
-          (instr) => +(varies(instr) && isMemory(instr) && shapes.shape(instr.args[0]!, instr.block) === 'varying'),
-        ) / total(() => 1),
-      );
-    const widest = Math.min(loop.header.mark!.hasStrands ? STRANDS : trips, MAX_STACK_BYTES / privateBytes);
+
+    const trips = this.tripsOf(loop);
+    const widest = Math.min(header.mark!.hasStrands ? STRANDS : trips, MAX_STACK_BYTES / privateBytes);
+    let parts = tuning.parts ?? costs.parts;
     while (parts > 1 && lanes * parts > widest) parts /= 2;
-    return { cost, widenings: [[loop.header, { lanes, parts, doubles }]] };
-  }
-
-  #accessCost(instr: Instr & { array: { local: boolean } }, shapes: Uniformity, lanes: number): number {
-    const { facts } = this.#c;
-    const stride = shapes.shape(instr.args[0]!, instr.block);
-    if (instr.op === 'update') return 2 * lanes;
-    if (instr.op === 'fill') return costOf(instr) * 4;
-    if (stride === 0 || stride === 1)
-      return facts.maskRegisters || this.#cfg.runsEveryTrip(instr.block, shapes.region) ? 1 : 3;
-    return stride !== 'varying' && stride >= -1 && stride <= MAX_INTERLEAVE ? 3 : facts.gatherCost * lanes;
-  }
-
-  /** More registers for each value hide the latency of dependent instructions, until they no longer fit. */
-  #parts(loop: Loop, shapes: Uniformity, lanes: number, gatherShare: number): number {
-    const { registers, registerBytes } = this.#c.facts;
-    const size = instrsIn(loop.blocks).length;
-    const width = (value: Value): number =>
-      shapes.shape(value) !== 'varying' || value.type === 'bool'
-        ? 0
-        : value.type === 'f64'
-          ? (lanes * 8) / registerBytes
-          : 1;
-    // What is live across the hottest loop: its phis, what it reads from outside, and a couple of temporaries.
-    let hottest = loop;
-    for (let next = loop.children[0]; next; next = next.children[0])
-      if (this.#cfg.runsEveryTrip(next.header, hottest)) hottest = next;
-    const live = new Set<Value>([
-      ...hottest.header.phis,
-      ...instrsIn(hottest.blocks).flatMap(({ args }) => args.filter(({ block }) => !hottest.blocks.has(block))),
-    ]);
-    const pressure = [...live].reduce((sum, value) => sum + width(value), 2);
-    let parts = gatherShare > 0.1 ? 1 : MAX_PARTS;
-    while (parts > 1 && (parts * pressure > registers * 1.25 || parts * size > MAX_GANG_SIZE)) parts /= 2;
-    return parts;
+    const cost = (trips / lanes + 1) * costs.perTrip + (header.phis.length - 1) * FOLD_COST * Math.log2(lanes);
+    return { cost, widenings: [[header, { lanes, parts, doubles: costs.doubles }]] };
   }
 }

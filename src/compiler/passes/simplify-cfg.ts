@@ -9,8 +9,9 @@ import {
   removePred,
   replacePred,
   replaceUses,
+  setIncoming,
 } from '../ir/edit.ts';
-import { type Block, type IrFunction, isPure } from '../ir/ir.ts';
+import { type Block, type Instr, type IrFunction, isPure, type Value } from '../ir/ir.ts';
 
 /** The most work that may run on a path that did not ask for it, to save a branch. */
 const MAX_SPECULATED_COST = 10;
@@ -20,6 +21,7 @@ const MAX_SPECULATED_COST = 10;
  * instructions becomes selects. It copies nothing, so it needs to know nothing about divergence.
  *
  *     if (c) t = a + 1; else t = b;   =>   t = c ? a + 1 : b
+ *     if (c) { if (a < b) X; }        =>   if (c & (a < b)) X
  *
  * Every step removes a block, so it ends.
  */
@@ -30,7 +32,10 @@ export function simplifyCfg(fn: IrFunction): void {
   const removed = new Set<Block>();
   for (const block of fn.blocks.toReversed()) {
     while (!removed.has(block)) {
-      const gone = absorbSuccessor(block, headers, replacements) ?? flattenBranch(fn, block, headers);
+      const gone =
+        absorbSuccessor(block, headers, replacements) ??
+        flattenBranch(fn, block, headers) ??
+        joinTests(fn, block, headers);
       if (!gone) break;
       for (const each of gone) removed.add(each);
     }
@@ -60,7 +65,7 @@ function flattenBranch(fn: IrFunction, block: Block, headers: ReadonlySet<Block>
   if (join !== no!.to || headers.has(join)) return undefined;
   const arms = [yes!.from, no!.from].filter((arm) => arm !== block);
   const instrs = arms.flatMap((arm) => arm.instrs);
-  if (instrs.reduce((sum, instr) => sum + costOf(instr), 0) > MAX_SPECULATED_COST) return undefined;
+  if (costOfAll(instrs) > MAX_SPECULATED_COST) return undefined;
 
   for (const instr of instrs) moveInstr(instr, block);
   const b = new Builder(fn, block, loc);
@@ -76,4 +81,48 @@ function flattenBranch(fn: IrFunction, block: Block, headers: ReadonlySet<Block>
   replacePred(join, yes!.from, block);
   block.end = { op: 'jump', args: [], targets: [join], loc };
   return arms;
+}
+
+/** Makes one branch of the two that `&&` or `||` leaves, where the second test is cheap and pure. */
+function joinTests(fn: IrFunction, block: Block, headers: ReadonlySet<Block>): Block[] | undefined {
+  const { op, args, targets, loc } = block.end;
+  if (op !== 'branch' || headers.has(block)) return undefined;
+  for (const [k, second] of targets.entries()) {
+    const isTest = second.preds.length === 1 && second.phis.length === 0 && second.end.op === 'branch';
+    if (!isTest || !second.instrs.every(isPure) || costOfAll(second.instrs) > MAX_SPECULATED_COST) continue;
+    const early = routeOf(block, targets[1 - k]!);
+    const routes = second.end.targets.map((target) => routeOf(second, target));
+    const same = routes.findIndex(({ to }) => to === early.to);
+    if (same < 0 || routes[0]!.to === routes[1]!.to || headers.has(early.to)) continue;
+
+    const [late, join] = [routes[same]!, early.to];
+    for (const instr of second.instrs) moveInstr(instr, block);
+    const b = new Builder(fn, block, loc);
+    const holds = (test: Value, truth: boolean): Value => (truth ? test : b.op('not', test));
+    const goesOn = holds(args[0]!, k === 0);
+    for (const phi of join.phis) {
+      setIncoming(phi, late.from, b.op('select', goesOn, incoming(phi, late.from), incoming(phi, early.from)));
+    }
+    const passes = b.op('and', goesOn, holds(second.end.args[0]!, same === 1));
+    removePred(join, early.from);
+    moveTerminator(second, block);
+    block.end = { op, args: [passes], targets: [block.end.targets[1 - same]!, block.end.targets[same]!], loc };
+    return [second, ...early.through];
+  }
+  return undefined;
+}
+
+/** Where an edge leads, past the empty blocks that only it enters. */
+function routeOf(source: Block, target: Block): { through: Block[]; from: Block; to: Block } {
+  const through: Block[] = [];
+  let to = target;
+  while (to.preds.length === 1 && to.phis.length + to.instrs.length === 0 && to.end.op === 'jump') {
+    through.push(to);
+    to = to.end.targets[0]!;
+  }
+  return { through, from: through.at(-1) ?? source, to };
+}
+
+function costOfAll(instrs: readonly Instr[]): number {
+  return instrs.reduce((sum, instr) => sum + costOf(instr), 0);
 }

@@ -9,6 +9,8 @@ export interface TargetFacts {
   readonly maskRegisters: boolean;
   /** The size of the smallest element that loads and stores can mask. Infinity if they cannot. */
   readonly maskedBytes: number;
+  /** Whether it computes on lanes of 16 bits too. */
+  readonly shorts?: boolean | undefined;
   readonly gathers: boolean;
   readonly scatters: boolean;
   /** Whether it has `floor`, `ceil`, `trunc` and `nearest`. */

@@ -1,6 +1,7 @@
 /** AVX2 with FMA: registers of 32 bytes, gathers, and masks on loads and stores of 4 and 8 bytes. */
 import { PORTABLE, selectWith, VECTOR_FLOATS, VECTORS } from './portable.ts';
 import { asm, at, type Code, type CTarget, call, cast, forHalves, forKinds, type Rule, type Rules } from './rules.ts';
+import { avx2ShortRules } from './shorts.ts';
 import { rulesBeforeAvx512 } from './sse2.ts';
 import { lowBytes, SSE4, sse4Rules } from './sse4.ts';
 import { Encoding, memory, register, SUFFIX, X86_PRELUDE, x86Rules } from './x86.ts';
@@ -61,8 +62,8 @@ const RULES: Rules = {
 };
 
 export const AVX2: CTarget = {
-  facts: { ...SSE4.facts, registerBytes: 32, maskedBytes: 4, gathers: true, fma: true, gatherCost: 2 },
+  facts: { ...SSE4.facts, registerBytes: 32, maskedBytes: 4, shorts: true, gathers: true, fma: true, gatherCost: 3 },
   flags: [...SSE4.flags, '-mavx2', '-mfma', '-mbmi', '-mbmi2'],
   prelude: [...X86_PRELUDE, '#define FMA(suffix, a, b, c) __builtin_ia32_vfmadd##suffix##256(a, b, c)'],
-  rules: { ...PORTABLE, ...x86Rules(x), ...rulesBeforeAvx512(x), ...sse4Rules(x), ...RULES },
+  rules: { ...PORTABLE, ...x86Rules(x), ...rulesBeforeAvx512(x), ...sse4Rules(x), ...avx2ShortRules(x), ...RULES },
 };

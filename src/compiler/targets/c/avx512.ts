@@ -17,6 +17,7 @@ import {
   type Rule,
   type Rules,
 } from './rules.ts';
+import { avx512ShortRules } from './shorts.ts';
 import { EXTENSIONS, sse4Rules } from './sse4.ts';
 import type { Value } from './values.ts';
 import { divisible, Encoding, extreme, memory, register, SUFFIX, X86_PRELUDE, x86Rules } from './x86.ts';
@@ -157,5 +158,5 @@ export const AVX512: CTarget = {
       clang: '__builtin_ia32_select##lanes##_512(mask, a, b)',
     }),
   ],
-  rules: { ...PORTABLE, ...x86Rules(x), ...sse4Rules(x, 'rndscale'), ...RULES },
+  rules: { ...PORTABLE, ...x86Rules(x), ...sse4Rules(x, 'rndscale'), ...avx512ShortRules(x), ...RULES },
 };

@@ -43,7 +43,7 @@ export class Expressions {
       case 'lane':
         return `${a}[${expression.lane}]`;
       case 'shuffle':
-        return shuffle(to === 'f64x' ? 'i64x' : 'i32x', a, b, expression.lanes);
+        return shuffle(to === 'f64x' ? 'i64x' : to === 'i16x' ? to : 'i32x', a, b, expression.lanes);
       case 'select':
         return a.kind === 'bool' ? `${a} ? ${b} : ${c}` : this.#apply(['select', to], args);
       case 'convert':
@@ -74,7 +74,7 @@ export class Expressions {
   store(place: Place, operands: readonly Operand[]): Code {
     const [index, value, mask] = operands.map((operand) => this.#values.of(operand)) as [Value, Value, Value?];
     if (!isVector(value.kind!)) return `${this.#element(place, index)} = ${value}`;
-    const key = ['store', ELEMENT_BYTES[place.as ?? place.memory.element], mask && 'masked'];
+    const key = ['store', ELEMENT_BYTES[place.as ?? place.memory.element], variant(value.kind!, mask)];
     return this.#apply(key, [this.#address(place, index), value, mask!]);
   }
 
@@ -86,7 +86,7 @@ export class Expressions {
   #load(place: Place, index: Value, mask: Value | undefined, to: Kind): Code {
     if (!isVector(to)) return this.#element(place, index);
     return this.#apply(
-      ['load', place.as ?? place.memory.element, mask && 'masked'],
+      ['load', place.as ?? place.memory.element, variant(to, mask)],
       [this.#address(place, index), mask!],
     );
   }
@@ -99,7 +99,8 @@ export class Expressions {
   #loadAsDoubles({ args, half }: Computed): Code | undefined {
     const load = this.#values.repeatableLoad(args[0]!);
     const key = `load ${load?.memory.element} f64x`;
-    if (!load || load.as || half === undefined || !(key in this.#target.rules)) return undefined;
+    if (!load || load.as || args[0]!.kind === 'i16x' || half === undefined || !(key in this.#target.rules))
+      return undefined;
     const offset = load.offset + (half * this.#target.facts.registerBytes) / 8;
     return this.#apply([key], [this.#address({ ...load, offset }, this.#values.of(load.args[0]!))]);
   }
@@ -124,6 +125,10 @@ export class Expressions {
     if (!rule) throw new Error(`This target has no rule for '${key}'.`);
     return rule(...(args as Parameters<Rule>));
   }
+}
+
+function variant(kind: Kind, mask: Value | undefined): string | undefined {
+  return kind === 'i16x' ? kind : mask && 'masked';
 }
 
 /** In 64 bits, so that the sum does not wrap and the offset can become part of the instruction. */

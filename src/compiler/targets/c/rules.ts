@@ -13,6 +13,7 @@ export type Rule = (a: Value, b: Value, c: Value, d: Value) => Code;
  *
  *     convert f32x f64x 1     from, to, and the half; also `convertu`, `truncate` and `splat`
  *     load u8                 (address), of a whole register; `load u8 masked` also takes the mask
+ *     load u8 i16x            (address), into lanes of 16 bits; `store 1 i16x` is the reverse
  *     load f32 f64x           (address), of as many elements as make one register of doubles; optional
  *     store 1                 (address, value), by the bytes in an element; `store 1 masked` likewise
  *     gather f64x 1           (base, indices, scale, mask), with the half for doubles

@@ -14,8 +14,8 @@ const SCALARS = {
   f64: 'double',
 };
 
-const LANE_BYTES = { u8: 1, i16: 2, i32: 4, u32: 4, i64: 8, f32: 4, f64: 8 };
-const UNALIGNED = ['i32', 'i64', 'f32', 'f64', 'i32x', 'f32x', 'f64x'];
+const LANE_BYTES = { u8: 1, i16: 2, u16: 2, i32: 4, u32: 4, i64: 8, f32: 4, f64: 8 };
+const UNALIGNED = ['i32', 'i64', 'f32', 'f64', 'i16x', 'i32x', 'f32x', 'f64x'];
 
 export function declareTypes({ registerBytes, maskRegisters }: TargetFacts): string[] {
   const splat = (lane: keyof typeof LANE_BYTES): string => {
@@ -30,8 +30,8 @@ export function declareTypes({ registerBytes, maskRegisters }: TargetFacts): str
       (lane) => `typedef ${lane} ${lane}x __attribute__((vector_size(${registerBytes})));`,
     ),
     ...UNALIGNED.map((type) => `typedef ${type} any_${type} __attribute__((aligned(1)));`),
-    maskRegisters ? 'typedef u16 m32;\ntypedef u8 m64;' : 'typedef i32x m32, m64;',
-    ...(['i32', 'f32', 'f64'] as const).map(splat),
+    maskRegisters ? 'typedef u32 m16;\ntypedef u16 m32;\ntypedef u8 m64;' : 'typedef i32x m16, m32, m64;',
+    ...(['i16', 'i32', 'f32', 'f64'] as const).map(splat),
     macro('SHUFFLE(picks, a, b, ...)', {
       gcc: '__builtin_shuffle(a, b, (picks){__VA_ARGS__})',
       clang: '__builtin_shufflevector(a, b, __VA_ARGS__)',

@@ -8,6 +8,7 @@ import {
   type Kind,
   type Label,
   type Literal,
+  type MaskKind,
   type Operand,
   type Statement,
   type Variable,
@@ -115,10 +116,13 @@ export class Values {
     return new Value(`v${id}`, {
       kind,
       origin,
-      bounds: boundsOf(
-        value!,
-        args.map(({ bounds }) => bounds),
-      ),
+      bounds:
+        kind === 'i16x'
+          ? UNBOUNDED
+          : boundsOf(
+              value!,
+              args.map(({ bounds }) => bounds),
+            ),
     });
   }
 
@@ -166,11 +170,11 @@ export class Values {
     return typeof value === 'number' ? `${kind}_of(${lane(value)})` : `((${kind}){${value.map(lane).join(', ')}})`;
   }
 
-  #maskLiteral(kind: 'm32' | 'm64', value: Literal['value']): string {
+  #maskLiteral(kind: MaskKind, value: Literal['value']): string {
     const { registerBytes, maskRegisters } = this.#facts;
-    const words = kind === 'm64' ? 2 : 1;
+    const words = { m16: 0.5, m32: 1, m64: 2 }[kind];
     const lanes = typeof value === 'number' ? new Array<number>(registerBytes / 4 / words).fill(value) : value;
-    if (maskRegisters) return `((${kind})0x${lanes.reduce((bits, on, k) => bits | (on << k), 0).toString(16)})`;
+    if (maskRegisters) return `((${kind})0x${lanes.reduce((bits, on, k) => bits + on * 2 ** k, 0).toString(16)})`;
     if (typeof value === 'number') return `i32x_of(${-value})`;
     return `((${kind}){${lanes.flatMap((on) => new Array(words).fill(-on)).join(', ')}})`;
   }
@@ -184,7 +188,7 @@ function operandsOf(statement: Statement): readonly Operand[] {
 }
 
 function scalarLiteral(type: string, value: number): string {
-  if (type === 'bool' || type === 'i32') {
+  if (type === 'bool' || type === 'i16' || type === 'i32') {
     const whole = value | 0;
     // 2147483648 would be a long.
     return whole === -(2 ** 31) ? '(-2147483647 - 1)' : whole < 0 ? `(${whole})` : `${whole}`;

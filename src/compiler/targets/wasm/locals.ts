@@ -93,12 +93,15 @@ export class Locals {
         return f32(lanes[0]!);
       case 'f64':
         return f64(lanes[0]!);
+      case 'i16x':
+        return this.vector(bytesOf(Int16Array.from(lanes)));
       case 'i32x':
         return this.vector(bytesOf(Int32Array.from(lanes)));
       case 'f32x':
         return this.vector(bytesOf(Float32Array.from(lanes)));
       case 'f64x':
         return this.vector(bytesOf(Float64Array.from(lanes)));
+      case 'm16':
       case 'm32':
       case 'm64':
         return this.vector(lanes.flatMap((lane) => Array<number>(16 / lanes.length).fill(lane ? 0xff : 0)));

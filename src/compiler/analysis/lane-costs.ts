@@ -1,0 +1,134 @@
+import { instrsIn } from '../ir/edit.ts';
+import type { Block, Instr, Load, Store, Value } from '../ir/ir.ts';
+import type { TargetFacts } from '../targets/facts.ts';
+import { accessPattern, fieldsUsed } from './access-patterns.ts';
+import type { Cfg, Loop } from './cfg.ts';
+import { costOf } from './costs.ts';
+import { peakPressure } from './pressure.ts';
+import { Uniformity } from './uniformity.ts';
+
+/** Lanes idle while the slowest finishes a divergent loop. */
+const DIVERGENT_LOOP_WASTE = 1.5;
+/** What is left of a divergent branch's cost, once scalar code is charged for mispredicting it. */
+const DIVERGENT_BRANCH_COST = 1;
+/** Updating a shared cell takes each lane out of its register. */
+const UPDATE_COST = 6;
+const TEST_FOR_NEIGHBOURS_COST = 8;
+const MAX_PARTS = 4;
+/** A few spills cost less than the latency that a wider gang hides. */
+const TOLERATED_PRESSURE = 1.4;
+const MASK_REGISTERS = 8;
+/** The most vector instructions that one gang's code may have, to keep the C compiler quick. */
+const MAX_GANG_SIZE = 1200;
+
+/** How often each trip of a loop runs something in it. */
+export interface Frequencies {
+  ofBlock(block: Block, loop: Loop): number;
+  tripsOf(loop: Loop): number;
+}
+
+/** What one trip of a loop would cost on one register of lanes, and how many registers of them would fit. */
+export class LaneCosts {
+  readonly shapes: Uniformity;
+  /** Most of its work is on doubles. */
+  readonly doubles: boolean;
+  readonly #cfg: Cfg;
+  readonly #facts: TargetFacts;
+  readonly #weights = new Map<Block, number>();
+
+  constructor(cfg: Cfg, loop: Loop, facts: TargetFacts, frequencies: Frequencies) {
+    this.#cfg = cfg;
+    this.#facts = facts;
+    this.shapes = new Uniformity(cfg, loop);
+    this.#weigh(loop, 1, frequencies);
+    const varying = this.#total((instr) => +this.#varies(instr));
+    this.doubles = this.#total((instr) => +(this.#varies(instr) && usesDoubles(instr))) > varying / 3;
+  }
+
+  get perTrip(): number {
+    let branches = 0;
+    for (const [block, weight] of this.#weights) if (this.shapes.branchDiverges(block)) branches += weight;
+    return this.#total((instr) => this.#cost(instr)) + branches * DIVERGENT_BRANCH_COST;
+  }
+
+  /** More registers for each value hide the latency of dependent instructions, until they no longer fit. */
+  get parts(): number {
+    const { registers, maskRegisters } = this.#facts;
+    const [hottest] = [...this.#weights].reduce((a, b) => (b[1] > a[1] ? b : a), [this.shapes.region.header, 0]);
+    const loop = this.#cfg.loopOf(hottest)!;
+    const usual = [...loop.blocks].filter((block) => this.#weights.has(block));
+    const pressure = (size: (value: Value) => number): number =>
+      peakPressure(loop, usual, (value) => (this.shapes.shape(value, loop.header) === 'varying' ? size(value) : 0));
+    const numbers = pressure(({ type }) => (type === 'bool' ? 0 : type === 'f64' ? 2 : 1));
+    const active = +usual.some((block) => this.shapes.branchDiverges(block));
+    const masks = (pressure(({ type }) => +(type === 'bool')) + active) * (this.doubles ? 2 : 1);
+    const size = instrsIn(this.#weights.keys()).reduce(
+      (sum, instr) => sum + (!this.#varies(instr) ? 0 : usesDoubles(instr) ? 2 : 1),
+      0,
+    );
+    const fits = (parts: number): boolean =>
+      parts * size <= MAX_GANG_SIZE &&
+      parts * (maskRegisters ? numbers : numbers + masks) <= registers * TOLERATED_PRESSURE &&
+      (!maskRegisters || parts * masks <= MASK_REGISTERS * TOLERATED_PRESSURE);
+    let parts = MAX_PARTS;
+    while (parts > 1 && !fits(parts)) parts /= 2;
+    return parts;
+  }
+
+  #weigh(loop: Loop, weight: number, frequencies: Frequencies): void {
+    const cfg = this.#cfg;
+    for (const block of loop.blocks) {
+      if (cfg.loopOf(block) !== loop || cfg.isRare(block)) continue;
+      this.#weights.set(block, weight * frequencies.ofBlock(block, loop));
+    }
+    for (const child of loop.children.filter(({ header }) => !cfg.isRare(header))) {
+      const trips = frequencies.tripsOf(child) * (this.shapes.loopDiverges(child) ? DIVERGENT_LOOP_WASTE : 1);
+      this.#weigh(child, weight * frequencies.ofBlock(child.header, loop) * trips, frequencies);
+    }
+  }
+
+  #total(cost: (instr: Instr) => number): number {
+    let total = 0;
+    for (const [{ instrs }, weight] of this.#weights) for (const instr of instrs) total += weight * cost(instr);
+    return total;
+  }
+
+  #varies(instr: Instr): boolean {
+    const values = instr.type === 'void' || instr.op === 'load' ? instr.args : [];
+    const varies = (value: Value): boolean => this.shapes.shape(value, instr.block) === 'varying';
+    return (instr.type !== 'void' && varies(instr)) || values.some(varies);
+  }
+
+  #cost(instr: Instr): number {
+    const lanes = this.#facts.registerBytes / 4;
+    if (instr.op === 'update') return UPDATE_COST * lanes;
+    if (instr.op === 'fill') return 4 * costOf(instr);
+    const registers = this.#varies(instr) && usesDoubles(instr) ? 2 : 1;
+    return instr.op === 'load' || instr.op === 'store' ? this.#accessCost(instr, registers) : costOf(instr) * registers;
+  }
+
+  #accessCost(access: Load | Store, registers: number): number {
+    const { registerBytes, gatherCost, maskRegisters } = this.#facts;
+    const lanes = registerBytes / 4;
+    const pattern = accessPattern(access, this.#cfg, this.shapes);
+    const plain = maskRegisters || this.#cfg.runsEveryTrip(access.block, this.shapes.region) ? 1 : 3;
+    switch (pattern.kind) {
+      case 'uniform':
+        return registers;
+      case 'records': {
+        const size = Math.abs(pattern.stride);
+        return registers * (plain * Math.max(size / fieldsUsed(access), 1) + Math.log2(size));
+      }
+      case 'rows':
+        return registers * (pattern.within === pattern.along ? 4 + Math.log2(lanes) : 3);
+      case 'mostly-neighbours':
+        return Math.min(TEST_FOR_NEIGHBOURS_COST + registers, gatherCost * lanes);
+      case 'scattered':
+        return gatherCost * lanes;
+    }
+  }
+}
+
+function usesDoubles(instr: Instr): boolean {
+  return instr.type === 'f64' || instr.args.some(({ type }) => type === 'f64');
+}

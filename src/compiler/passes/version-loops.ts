@@ -1,0 +1,100 @@
+import { asCounted, Cfg, type CountedLoop, exitEdges, isInvariant, type Loop } from '../analysis/cfg.ts';
+import type { Compilation } from '../compilation.ts';
+import { Builder } from '../ir/builder.ts';
+import { instrsIn, splitEdge } from '../ir/edit.ts';
+import type { Assert, Block, IrFunction, Value } from '../ir/ir.ts';
+import { mergeDefinitions } from '../ir/ssa-repair.ts';
+
+const MAX_COPIED_INSTRUCTIONS = 64;
+const MAX_VERSIONS = 4;
+const MAX_BRIEF_TRIPS = 2 ** 24;
+
+/** A bounds check on `counter + offsets`, where the offsets and the length do not change in the loop. */
+interface CounterCheck {
+  readonly assert: Assert;
+  readonly offsets: readonly Value[];
+  readonly length: Value;
+}
+
+/**
+ * Checks an inner loop's indices once, where its range is only known as it starts, as in a row of a sparse matrix.
+ *
+ *     for (k = a; k < b; k++) { check k, n; … }
+ *     =>  if (a and b - 1 are both below n) for (k = a; k < b; k++) { … }  else the loop as it was
+ *
+ * The loop as it was still runs in a launch that faults, so the error stays the same.
+ */
+export function versionLoops(c: Compilation): void {
+  const cfg = new Cfg(c.fn);
+  const isScalar = (loop: Loop | undefined): boolean =>
+    !loop || (!c.widenings.has(loop.header) && isScalar(loop.parent));
+  const loops = cfg.loops.filter((loop) => loop.parent && isScalar(loop.parent) && checksOnCounter(loop).length > 0);
+  for (const loop of loops.slice(0, MAX_VERSIONS)) version(c, loop);
+}
+
+/** The checks that versioning would take out of the loop. */
+export function checksOnCounter(loop: Loop): CounterCheck[] {
+  const counted = asCounted(loop);
+  const instrs = instrsIn(loop.blocks);
+  const isSimple =
+    loop.children.length === 0 && instrs.length <= MAX_COPIED_INSTRUCTIONS && exitEdges(loop).length === 1;
+  if (!isSimple || counted?.counter.type !== 'i32' || instrs.some(({ op }) => op === 'fill')) return [];
+  const termsOf = (value: Value): Value[] =>
+    value.op === 'add' && !isInvariant(value, loop) ? value.args.flatMap(termsOf) : [value];
+  return instrs.flatMap((assert) => {
+    // The header also runs with the counter at its limit.
+    if (assert.op !== 'assert' || assert.args[0]!.op !== 'ltu' || assert.block === loop.header) return [];
+    const [index, length] = assert.args[0]!.args as [Value, Value];
+    const terms = termsOf(index);
+    const offsets = terms.filter((term) => isInvariant(term, loop));
+    const follows = terms.includes(counted.counter) && offsets.length === terms.length - 1;
+    return follows && isInvariant(length, loop) ? [{ assert, offsets, length }] : [];
+  });
+}
+
+function version({ fn }: Compilation, loop: Loop): void {
+  const counted = asCounted(loop)!;
+  const checks = checksOnCounter(loop);
+  const { header } = loop;
+  const fork = splitEdge(fn, header.preds.find((pred) => pred !== loop.latch)!, header);
+  const copies = copyLoop(fn, loop, splitEdge(fn, fork, header), splitEdge(fn, header, counted.exit));
+  const b = new Builder(fn, fork, header.end.loc);
+  const brief = b.op('ltu', b.op('sub', counted.limit, counted.init), b.i32(MAX_BRIEF_TRIPS));
+  const inBounds = checks.reduce((all, check) => b.op('and', all, holdsThroughout(b, counted, check)), brief);
+  fork.end = { op: 'branch', args: [inBounds], targets: [fork.end.targets[0]!, copies.entry], loc: b.loc };
+  copies.entry.preds.push(fork);
+  for (const { assert } of checks) assert.block.instrs = assert.block.instrs.filter((instr) => instr !== assert);
+  copies.header.rare = true;
+  header.brief = true;
+}
+
+/** The first index is in bounds, and the trips do not outnumber the elements from there on. */
+function holdsThroughout(b: Builder, { init, limit }: CountedLoop, { offsets, length }: CounterCheck): Value {
+  const first = offsets.reduce((sum, offset) => b.op('add', sum, offset), init);
+  const overruns = b.op('ltu', b.op('sub', length, first), b.op('sub', limit, init));
+  return b.op('not', b.op('or', b.op('ltu', length, first), overruns));
+}
+
+/** A copy of the loop that leaves by the same exit, and the block from which it is entered. */
+function copyLoop(fn: IrFunction, loop: Loop, preheader: Block, exit: Block): { entry: Block; header: Block } {
+  const blocks = new Map([preheader, ...loop.blocks].map((block) => [block, fn.addBlock()]));
+  const values = new Map<Value, Value>();
+  const mapped = (args: readonly Value[]): Value[] => args.map((arg) => values.get(arg) ?? arg);
+  for (const [block, copy] of blocks) {
+    for (const phi of block.phis) values.set(phi, fn.addPhi(copy, phi.type, [], phi.loc));
+    for (const instr of block.instrs) {
+      const clone = new Builder(fn, copy, instr.loc).clone(instr, mapped(instr.args));
+      if (instr.type !== 'void') values.set(instr, clone as Value);
+    }
+    const targets = block.end.targets.map((target) => blocks.get(target) ?? target);
+    copy.end = { ...block.end, args: mapped(block.end.args), targets };
+    copy.preds = block.preds.flatMap((pred) => blocks.get(pred) ?? []);
+  }
+  for (const block of loop.blocks) for (const phi of block.phis) values.get(phi)!.args = mapped(phi.args);
+  const header = blocks.get(loop.header)!;
+  exit.preds.push(header);
+  for (const [original, copy] of values) {
+    if (original.block === loop.header) mergeDefinitions(fn, original, header, copy);
+  }
+  return { entry: blocks.get(preheader)!, header };
+}
