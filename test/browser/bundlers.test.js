@@ -35,7 +35,7 @@ const BUNDLERS = {
       performance: false,
       plugins: [lanewise.webpack(options)],
     });
-    expect(stats.toString('errors-warnings')).toBe('');
+    expect([...stats.compilation.errors, ...stats.compilation.warnings]).toEqual([]);
     return readFileSync(join(scratch, 'main.js'), 'utf8');
   },
 };

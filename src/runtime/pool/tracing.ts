@@ -28,8 +28,9 @@ export function announceRecording({ words, leases }: PoolThread): void {
 export function followRecording({ words, leases, slot }: PoolThread): void {
   const id = words[PoolWord.recording]!;
   if (id === followed || slot === OWNER) return;
-  followed = id;
   tracing.tracer?.rest();
   const shared = id === 0 ? undefined : leases.find<SharedRecording>(id)?.value;
+  // In a browser the lease may still be on its way.
+  followed = shared ? id : 0;
   tracing.tracer = shared && new Tracer(new Recording(shared), slot);
 }
