@@ -9,8 +9,8 @@ import type { Stability } from './reassignments.ts';
 import { scriptOf } from './running-module.ts';
 import { COMMONJS_PARAMETERS, type Imported, type ScriptSummary, summarizeScript } from './script-summary.ts';
 
-/** A shorter script is parsed in a few milliseconds, which is not worth an entry in the disk cache. */
-const MIN_STORED_LENGTH = 8192;
+/** A shorter script is parsed so soon that it is not worth an entry in the disk cache. */
+const MIN_STORED_LENGTH = 1024;
 /** Raise it when the analysis changes. */
 const SUMMARY_FORMAT = 'script summary 2';
 const MAX_KEPT_SUMMARIES = 512;

@@ -87,7 +87,9 @@ class WatchedRun implements PollListener {
       const nanosPerUnit = sliceNanos / sliceUnits;
       this.#clock = now;
       nanos += sliceNanos;
-      if (sliceNanos > TELLING_NANOS && isWorthForking(job, this.#end, nanosPerUnit)) {
+      // A program's first slice mostly pays for cold code, which must not start workers for a short loop.
+      const telling = hasPool() || this.#start > 0 ? TELLING_NANOS : WORTH_A_POOL_NANOS;
+      if (sliceNanos > telling && isWorthForking(job, this.#end, nanosPerUnit)) {
         return Fork.whole(job, this.#end, nanosPerUnit).join();
       }
       size = Math.min(sliceUnits * growth, LONGEST_SLICE_NANOS / nanosPerUnit);
