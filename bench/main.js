@@ -6,11 +6,15 @@ import * as compileTime from './compile-time/suite.js';
 import * as loops from './loops/suite.js';
 import * as overheads from './overheads/suite.js';
 import { scriptsSuite } from './support/scripts-suite.js';
+import * as threading from './threading/suite.js';
+import * as wasm from './wasm/suite.js';
 
 /** A suite has `measure(options)`, whose result is JSON, and `print(result)`. */
 const SUITES = {
   loops,
+  wasm,
   overheads,
+  threading,
   'compile-time': compileTime,
   runtime: scriptsSuite('runtime'),
   trace: scriptsSuite('trace'),
@@ -18,7 +22,7 @@ const SUITES = {
   bits: scriptsSuite('bits'),
 };
 
-const DEFAULT_SUITES = ['loops', 'overheads', 'runtime', 'trace', 'mpi'];
+const DEFAULT_SUITES = ['loops', 'wasm', 'overheads', 'runtime', 'trace', 'mpi'];
 
 function checkChoices(kind, names, known) {
   const unknown = names.find((name) => !known.includes(name));

@@ -72,7 +72,12 @@ example.onchange = () => {
   editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: texts.get(example.value) } });
   run();
 };
-for (const select of [target, precision, threads]) select.onchange = run;
+target.onchange = () => {
+  // WebGPU has no doubles.
+  if (target.value === 'webgpu') precision.value = 'fast32';
+  run();
+};
+for (const select of [precision, threads]) select.onchange = run;
 element('isolation').textContent = crossOriginIsolated
   ? 'Cross-origin isolated: threads share memory'
   : 'Not cross-origin isolated: one thread';

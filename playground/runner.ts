@@ -1,5 +1,6 @@
 /** The worker that runs the editor's code, so that the page can stop an endless loop. */
 import { settings, targets } from 'lanewise';
+import { gpuTargets } from 'lanewise/gpu';
 import { FILE, loadKernel } from './load-kernel.ts';
 import type { Job, Report } from './protocol.ts';
 
@@ -58,4 +59,6 @@ async function bestTime(action: () => unknown): Promise<number> {
 addEventListener('message', ({ data }: MessageEvent<Job>) => {
   run(data).catch((error: unknown) => report({ kind: 'failed', message: String(error) }));
 });
-report({ kind: 'ready', targets: targets(), threads: settings().threads });
+void gpuTargets().then((gpus) =>
+  report({ kind: 'ready', targets: [...targets(), ...gpus], threads: settings().threads }),
+);

@@ -5,12 +5,12 @@ import { gpuTargets } from 'lanewise/gpu';
 import { gpuFor } from '#dist/gpu/targets';
 import { importPlainLoops } from '../loops/plain.js';
 import { rounded } from '../support/timing.js';
+import { agrees } from './answers.js';
 import { handWritten, onCpu, onGpu } from './contenders.js';
-import { WORKLOADS } from './workloads.js';
+import { SMALL, WORKLOADS } from './workloads.js';
 
 const ROUNDS = 5;
 const ROUND_MILLISECONDS = 20;
-const SHRINK_FOR_SMALL = 2 ** 12;
 
 function stop(message, status) {
   console.error(message);
@@ -28,12 +28,6 @@ function readCommandLine() {
   } catch (error) {
     return stop(`${error.message}\nUsage: npm run bench:gpu -- [--only LOOP,...] [--small] [--json]`, 2);
   }
-}
-
-/** Under fast32, one element in a hundred may differ: an escape count flips at the set's edge. */
-function agrees(got, want, precision) {
-  const [tolerance, allowed] = precision === 'fast32' ? [2e-3, want.length / 100] : [1e-12, 0];
-  return want.filter((value, i) => !(Math.abs(got[i] - value) <= tolerance * (1 + Math.abs(value)))).length <= allowed;
 }
 
 async function millisecondsPerCall({ run }) {
@@ -93,6 +87,6 @@ for (const target of gpus) devices[target] = await gpuFor(target).deviceName();
 const loops = await import('../loops/classic.js');
 const plain = await importPlainLoops('classic');
 const times = {};
-for (const name of names) times[name] = await timeLoop(name, plain[name], gpus, small ? SHRINK_FOR_SMALL : 1);
+for (const name of names) times[name] = await timeLoop(name, plain[name], gpus, small ? SMALL : 1);
 if (json) console.log(JSON.stringify({ devices, milliseconds: times }, null, 2));
 else print(devices, times);

@@ -1,6 +1,8 @@
 // The ten classic loops, with inputs that fill a GPU. `shrink` divides each size, for a device that is only simulated.
 import { SETS } from '../loops/workloads.js';
 
+export const SMALL = 2 ** 12;
+
 const { classic } = SETS;
 
 const elements = (name, n) => ({ ...classic[name], args: (shrink) => classic[name].args(Math.max(n / shrink, 300)) });

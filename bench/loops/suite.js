@@ -1,7 +1,8 @@
 // Times each loop on one thread, in plain JavaScript, in the peers and in Lanewise, and checks every answer.
 import { kernel, targets } from 'lanewise';
 import { describeMissing, findComponent } from '../../test/support/components.js';
-import { fastestSeconds, rounded } from '../support/timing.js';
+import { fastestSeconds, geomean, rounded } from '../support/timing.js';
+import { agrees, answerOf } from './answers.js';
 import { INSTRUCTION_SETS } from './instruction-sets.js';
 import { loadNativePeers } from './native-peers.js';
 import { timeInNumba } from './numba-peer.js';
@@ -23,22 +24,6 @@ const RATIOS = {
 function ratios(measure) {
   const entries = Object.entries(RATIOS).map(([label, ratio]) => [label, rounded(measure(ratio))]);
   return Object.fromEntries(entries.filter(([, value]) => !Number.isNaN(value)));
-}
-
-function geomean(values) {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
-}
-
-function answerOf(call, { args, returns }) {
-  const input = args();
-  const result = call(...input);
-  return returns ? [result] : input.at(-1);
-}
-
-/** Under fast32, one element in a hundred may differ: an escape count flips at the set's edge. */
-function agrees(got, want, precision) {
-  const [tolerance, allowed] = precision === 'fast32' ? [2e-3, want.length / 100] : [1e-12, 0];
-  return want.filter((value, i) => !(Math.abs(got[i] - value) <= tolerance * (1 + Math.abs(value)))).length <= allowed;
 }
 
 function timeLoop(name, workload, contenders, instructionSet) {

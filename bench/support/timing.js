@@ -29,6 +29,10 @@ export function median(values) {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
+export function geomean(values) {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
 export function rounded(value) {
   return Number(value.toPrecision(3));
 }

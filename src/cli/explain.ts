@@ -3,7 +3,7 @@ import type { Frame } from '../launch/frame.ts';
 import { type Command, type Invocation, UsageError } from './command.ts';
 import { findScript } from './script.ts';
 
-const LISTINGS = ['c', 'assembly'] as const;
+const LISTINGS = ['c', 'assembly', 'wgsl', 'cuda'] as const;
 
 export const explain: Command = {
   summary: 'Run a program, and tell how each of its kernels is compiled',
@@ -15,6 +15,8 @@ export const explain: Command = {
     ir: { type: 'string', multiple: true, placeholder: 'PASS', description: "Print the IR after this pass, or 'all'" },
     c: { type: 'boolean', description: 'Print the generated C' },
     assembly: { type: 'boolean', short: 'S', description: 'Print the assembly' },
+    wgsl: { type: 'boolean', description: 'Print the shader of the target webgpu' },
+    cuda: { type: 'boolean', description: 'Print the source of the target cuda' },
   },
   details: [
     'A loop is compiled for the arguments that it is given, so the program has to call its kernels.',

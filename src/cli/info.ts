@@ -1,3 +1,4 @@
+import { targets } from '../launch/targets.ts';
 import { findCompiler } from '../native/compiler.ts';
 import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
 import { VERSION } from '../native/version.ts';
@@ -25,6 +26,7 @@ function survey() {
     node: process.versions.node,
     platform: `${process.platform}-${process.arch}`,
     nativeTargets: nativeTargets(),
+    targets: targets(),
     threads: currentSettings().threads,
     compiler: compiler ? { family: compiler.family, version: compiler.version, path: compiler.path } : null,
     compilerProblem: reason ?? null,
@@ -37,16 +39,20 @@ function survey() {
 
 function rowsOf(report: ReturnType<typeof survey>): Row[] {
   const { compiler, compilerProblem } = report;
+  const effect = report.targets[0] === 'wasm' ? '\nSo kernels run as WebAssembly.' : '';
   const cure = nativeObstacle() ? '' : '\nFor native speed, install GCC or Clang, or point LANEWISE_CC at one.';
   const environment = Object.entries(report.environment).map(([name, value]) => `${name}=${value}`);
   return [
     ['Lanewise', report.version],
     ['Node', `${report.node} on ${report.platform}`],
     ['CPU targets', report.nativeTargets.join(', ') || 'none that is native'],
+    ['Usable targets', report.targets.join(', ')],
     ['Threads', String(report.threads)],
     [
       'C compiler',
-      compiler ? `${compiler.family} ${compiler.version} (${compiler.path})` : `none: ${compilerProblem}${cure}`,
+      compiler
+        ? `${compiler.family} ${compiler.version} (${compiler.path})`
+        : `none: ${compilerProblem}${effect}${cure}`,
     ],
     ['Cache', describeFolders(report.cache)],
     ['Environment', environment.join('\n') || 'nothing set'],

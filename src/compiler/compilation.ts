@@ -47,6 +47,8 @@ export interface Tuning {
   readonly threading?: 'never' | 'always' | 'divergence-aware' | undefined;
   /** Takes the cost model's place: the outermost loop that can run on lanes does, with this many registers. */
   readonly parts?: number | undefined;
+  /** With `parts`: the innermost such loop does. */
+  readonly innermost?: boolean | undefined;
   readonly verify?: boolean | undefined;
   /** Called after each pass. */
   readonly observe?: ((pass: string, text: () => string, milliseconds: number) => void) | undefined;

@@ -53,7 +53,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'aliases', required: true, run: findAliases },
   tidy,
   { ...hoist, required: true },
-  { name: 'bounds', run: withRanges(({ fn }, { cfg, ranges }) => { hoistLoads(cfg, ranges); removeProvedChecks(fn, ranges); }) },
+  { name: 'bounds', run: withRanges((_, { cfg, ranges }) => { hoistLoads(cfg, ranges); removeProvedChecks(cfg, ranges); }) },
   tidy,
   { name: 'isolate-exits', required: true, run: ({ fn }) => isolateExits(new Cfg(fn)) },
   { name: 'rank-cells', required: true, when: (c) => !!c.rankCells, run: withRanges((c, { cfg, ranges }) => findRankCells(c, cfg, ranges)) },

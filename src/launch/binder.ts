@@ -134,6 +134,8 @@ class BinderWriter {
         return `${this.#nameOf(path.of)}[${this.#constant(path.key)}]`;
       case 'relation':
         return `${this.#constant(path.test)}(${this.#nameOf(path.of)}, ${this.#nameOf(path.to)})`;
+      case 'computed':
+        return `${this.#constant(path.compute)}(${path.from.map((source) => this.#nameOf(source))})`;
       case 'derived':
         return `${this.#constant(path.derive)}(${this.#nameOf(path.of)})`;
     }

@@ -1,6 +1,7 @@
 /** Plain arrays of numbers, as typed arrays that compiled code can use. */
 
 import type { ArrayUse } from '../compiler/compile.ts';
+import type { StandIn } from '../compiler/stand-ins.ts';
 import { tracing } from '../trace/hooks.ts';
 import type { KernelLoop } from './kernel-loop.ts';
 
@@ -70,11 +71,13 @@ export class Packer {
 /** Stores the elements that differ from `before`, which is the array itself unless others could write it meanwhile. */
 export function unpack(packed: Float64Array, plain: number[], before: ArrayLike<number> = plain): void {
   const words = new Int32Array(packed.buffer);
+  const { storeBack } = plain as Partial<StandIn>;
   for (let index = 0; index < packed.length; index++) {
     const element = packed[index]!;
     const changed = Number.isNaN(element)
       ? words[2 * index] !== HOLE_WORD && !(Number.isNaN(before[index]) && index in plain)
       : !Object.is(element, before[index]);
-    if (changed) plain[index] = element;
+    if (changed && storeBack) storeBack(index, element);
+    else if (changed) plain[index] = element;
   }
 }

@@ -112,6 +112,38 @@ const CASES = {
     () => [ramp(Int32Array), new Float64Array(N)],
     { precision: 'fast64' },
   ],
+  'the last value and the first best of an inner loop, when nothing else reads their iteration': [
+    (a, out) => {
+      for (const i of parallel(out.length / 2)) {
+        let [last, best, where] = [-1, 100, -1];
+        for (const j of parallel(a.length)) {
+          if (a[j] > i) last = a[j] * j;
+          if (a[j] >> 2 < best) [best, where] = [a[j] >> 2, j];
+        }
+        [out[2 * i], out[2 * i + 1]] = [last, where];
+      }
+    },
+    () => [ramp(Int32Array).reverse(), new Int32Array(8)],
+    { innermost: true },
+  ],
+  'a wrapped sum of two values that both come from the variable': [
+    (a, out) => {
+      for (const i of parallel(a.length)) {
+        let hash = 1;
+        for (let j = 0; j < a[i]; j++) hash = (Math.imul(hash, 31) + Math.min(1, hash)) | 0;
+        out[i] = hash;
+      }
+    },
+    () => [ramp(Int32Array), new Int32Array(N)],
+  ],
+  'a wrapped sum over a nest, from a start beyond 32 bits': [
+    (a, start) => {
+      let sum = start;
+      for (const i of parallel(a.length)) for (const j of parallel(a.length)) sum = (sum + (a[i] ^ j)) | 0;
+      return sum;
+    },
+    () => [ramp(Int32Array), 2 ** 32 + 3],
+  ],
   "arithmetic on calls in an error's message": [
     (a) => {
       for (const i of parallel(a.length)) {
@@ -126,8 +158,8 @@ function twice(x) {
   return 2 * x;
 }
 
-test.each(Object.entries(CASES))('%s', (_, [fn, makeArguments, options]) => {
-  const compiled = withTuning(kernel(fn, options), { parts: 1, verify: true });
+test.each(Object.entries(CASES))('%s', (_, [fn, makeArguments, { innermost, ...options } = {}]) => {
+  const compiled = withTuning(kernel(fn, options), { parts: 1, innermost, verify: true });
   expect(outcome(compiled, makeArguments())).toEqual(outcome(fn, makeArguments()));
 });
 

@@ -1,8 +1,8 @@
 // It needs nothing of Node, so it runs in a browser too.
 import fc from 'fast-check';
-import { kernel } from 'lanewise';
+import { kernel, parallel } from 'lanewise';
 import { findDifference, functionOf } from '../../tools/fuzz/compare.js';
-import { randomKernels } from '../../tools/fuzz/kernels.js';
+import { randomKernels, TABLE } from '../../tools/fuzz/kernels.js';
 import { describeTrial } from '../../tools/fuzz/trials.js';
 
 /** Seeds take these kinds of numbers and precisions in turn. */
@@ -11,7 +11,7 @@ const MIX = {
   webgpu: [['int32', 'fast32'], ['float32', 'fast32'], ['integers', 'fast32']],
   cuda: [['any', 'exact'], ['integers', 'fast32'], ['any', 'exact'], ['float32', 'fast32'], ['any', 'exact'], ['float32', 'fast64']],
 };
-const SHRINK_MILLISECONDS = +(globalThis.process?.env.SHRINK ?? 30_000);
+const SHRINK_MILLISECONDS = 30_000;
 
 /** Resolves to a report on the smallest form of the seed's kernel that fails, or to undefined. */
 export async function trySeed(target, seed) {
@@ -19,7 +19,11 @@ export async function trySeed(target, seed) {
   let deadline;
   const property = fc.asyncProperty(randomKernels({ numbers }), async (testCase) => {
     if (Date.now() > deadline) return;
-    const difference = await findDifference(testCase, kernel(functionOf(testCase), { target, precision }).async);
+    const captures = () => ({ parallel, TABLE });
+    const difference = await findDifference(
+      testCase,
+      kernel(functionOf(testCase), { target, precision, captures }).async,
+    );
     if (!difference) return;
     deadline ??= Date.now() + SHRINK_MILLISECONDS;
     throw new Error(difference);

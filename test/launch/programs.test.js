@@ -9,7 +9,7 @@ const PROGRAM = fileURLToPath(new URL('fixtures/program.js', import.meta.url));
 const project = temporaryFolder();
 const explain = (...args) => run(process.execPath, ['dist/cli/main.js', 'explain', ...args]);
 
-test.for([
+test.concurrent.for([
   ['Haswell', 'avx2'],
   ['Nehalem', 'sse4.2'],
 ])('an emulated %s runs a kernel as %s', async ([cpu, target], context) => {
@@ -57,7 +57,7 @@ test("lanewise explain runs TypeScript as the main module of a CommonJS project,
   expect([status, stderr]).toEqual([1, expect.stringMatching(/the program failed\n +at .*main\.ts:6:/)]);
 });
 
-test.for([
+test.concurrent.for([
   [[], 2, /Name the program to run/],
   [['missing.js'], 1, /There is no file 'missing.js'/],
   [[PROGRAM, '--ir', 'narrows'], 2, /There is no pass 'narrows'. The passes are translate, /],

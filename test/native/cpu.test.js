@@ -7,10 +7,9 @@ const PRINT_TARGETS = moduleArgs(`
   import { nativeTargets } from ${distUrl('native/cpu')};
   console.log(JSON.stringify(nativeTargets()));`);
 
+// test/launch runs a kernel on an emulated Haswell and Nehalem.
 test.for([
-  ['Haswell', ['avx2', 'sse4.2', 'sse2']],
   ['Haswell,-xsave', ['sse4.2', 'sse2']],
-  ['Nehalem', ['sse4.2', 'sse2']],
   ['qemu64', ['sse2']],
 ])('an emulated %s with an empty PATH', ([cpu, targets], context) => {
   if (process.arch !== 'x64') context.skip('this Node is not an x86-64 program');

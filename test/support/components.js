@@ -16,6 +16,7 @@ const COMPONENTS = {
   'g++': { programs: ['g++'], from: "Debian's g++" },
   gcc: { programs: ['gcc'], from: "Debian's gcc" },
   git: { programs: ['git'], from: "Debian's git" },
+  'gpu.js': { programs: [join(TOOLS, 'gpu.js/node_modules/gpu.js')], from: "npm's gpu.js" },
   ispc: { programs: ['ispc', join(TOOLS, 'ispc/bin/ispc')], from: "conda-forge's ispc" },
   ittapi: { programs: [join(TOOLS, 'ittapi')], from: "conda-forge's ittapi-static" },
   mpicc: { programs: ['mpicc'], from: "Debian's libopenmpi-dev" },

@@ -55,17 +55,18 @@ export class Checks {
     }
   }
 
-  /** The first wrong element of each output that `write` declares. */
-  failures(build, write) {
+  print(write) {
     const { w } = this;
     const body = w.nested(write);
     const gang = { variables: w.variables, params: w.params, memories: w.memories, body, results: 0, faultValues: 0 };
     const layout = layOutBlock(gang);
-    const run = build({
-      source: printC(gang, layout, this.#target, 'loop'),
-      flags: this.#target.flags,
-      symbol: 'loop',
-    });
+    return { layout, source: printC(gang, layout, this.#target, 'loop') };
+  }
+
+  /** The first wrong element of each output that `write` declares. */
+  failures(build, write) {
+    const { layout, source } = this.print(write);
+    const run = build({ source, flags: this.#target.flags, symbol: 'loop' });
     const block = new Float64Array(layout.slots);
     block[SLOTS.count] = block[SLOTS.unit] = 1;
     run(block, new Map([...layout.arrays].map(([array, slot]) => [slot, this.#arrays.get(array)])), 0, 1);

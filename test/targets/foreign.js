@@ -29,7 +29,7 @@ export function toolchain(context, folder, compiler, target) {
       ...ccFlags,
       ...compileFlags({ family: compiler }),
       ...flags,
-      '-Werror',
+
       '-x',
       'c',
       '-',

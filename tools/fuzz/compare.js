@@ -4,6 +4,8 @@ import { buildArguments } from './arguments.js';
 import { TABLE } from './kernels.js';
 import { BoundsMiss, evaluate, runPlain } from './oracle.js';
 
+const MISS = /^Index (\S+) is .* length is (\d+)/;
+
 const show = (value) => (Object.is(value, -0) ? '-0' : String(value));
 
 /** The function of a random kernel, to be passed to `kernel`. */
@@ -41,13 +43,10 @@ function valueDifference(place, expected, actual, same) {
 
 function errorDifference(expected, actual) {
   if (!expected && !actual) return undefined;
-  const words = actual?.message.split('\n')[0].split(/[\s[\],:;()]+|\.$/) ?? [];
+  const [, index, length] = MISS.exec(actual?.message) ?? [];
   const agrees =
     expected instanceof BoundsMiss
-      ? actual instanceof RangeError &&
-        [expected.index, expected.length].every((number) =>
-          words.some((word) => word.replace(/^-0$/, '0') === `${number}`),
-        )
+      ? actual instanceof RangeError && `${Number(index)} ${length}` === `${expected.index} ${expected.length}`
       : expected?.name === actual?.name && expected.message === actual.message;
   return agrees ? undefined : `expected ${expected ?? 'no error'}, but got ${actual?.stack ?? 'no error'}`;
 }

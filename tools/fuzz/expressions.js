@@ -180,6 +180,28 @@ export function element(g, scope, depth, array) {
   return width === 1 ? `${name}[${array.row}]` : `${name}[${array.row} * ${width} + ${place}]`;
 }
 
+/** A read under the kernel's own test of its index. Where misses are wanted, the test may let one through. */
+function guardedElement(g, scope, depth, name) {
+  const index = g.oneOf([
+    [2, () => `(${scope.index} ${g.pick(['+', '-'])} ${g.pick([1, 2, 'k', 'm'])})`],
+    [1, () => `(${scope.index} * ${g.pick([2, 3, 'k'])})`],
+    [2, () => (g.numbers === 'any' && !g.misses ? `(${integer(g, scope, depth - 1)} | 0)` : integer(g, scope, 0))],
+    [g.misses && g.numbers === 'any' && 1, () => real(g, scope, 0)],
+  ]);
+  const [low, high] =
+    g.misses && g.chance(0.3)
+      ? g.pick([
+          [-1, '<'],
+          [0, '<='],
+        ])
+      : [0, '<'];
+  const [read, length] = [`${name}[${index}]`, `${name}.length`];
+  return g.pick([
+    `(${index} >= ${low} && ${index} ${high} ${length} ? ${read} : 0)`,
+    `(${index} < ${low} || ${index} ${high === '<' ? '>=' : '>'} ${length} ? 1 : ${read})`,
+  ]);
+}
+
 /** A matrix has `n` rows of `m` elements, and `scope.column` counts to below `m`. */
 function matrixElement(g, { index: i, column: j }, _, { name }) {
   return `${name}[${g.pick([`${i} * m + ${j}`, `${i} * m + ${j}`, `${j} * n + ${i}`, j])}]`;
@@ -207,6 +229,8 @@ function inputElement(g, scope, depth, { name, width, spare }) {
     [deep && 1.5, () => at(`Math.min(Math.max(${inner()} | 0, 0), ${name}.length - 1)`)],
     [deep && g.wide && 1, () => at(`(${inner()} >>> 0) % ${name}.length`)],
     [deep && spare >= 7 && 2, () => at(`${inner()} & 7`)],
+    [deep && 2, () => guardedElement(g, scope, depth, name)],
+    [g.misses && g.wide && 1.5, () => at(`${i} * ${g.pick([width, 1, 'k'])} ${g.pick(['+', '-'])} ${counter()}`)],
     [g.misses && 1, () => at(`${i} * ${width} + ${spare + width + g.below(3)}`)],
     [
       deep && g.misses && 1,

@@ -9,7 +9,7 @@
 import { grownBy } from './choices.js';
 import { element, integer, isFloatArray, real } from './expressions.js';
 import { declare, reduction } from './reductions.js';
-import { braces, declaration, helper, recordStore, statements } from './statements.js';
+import { braces, declaration, helper, recordStore, rowLoop, statements } from './statements.js';
 
 /**
  * What a kernel computes with, and so where it must give JavaScript's answer.
@@ -77,7 +77,7 @@ function generatorOver(choices, numbers, without, arrayTypes) {
     hasReals: numbers === 'any' || numbers === 'float32',
     /** Whether integers may outgrow 32 bits. */
     wide: numbers === 'any' || numbers === 'integers',
-    misses: choices.chance(0.12) && has('faults'),
+    misses: choices.chance(0.2) && has('faults'),
     throws: choices.chance(0.12) && has('faults'),
     transcendentals: choices.chance(0.06) && numbers === 'any' && has('transcendentals'),
     fresh: (prefix) => `${prefix}${names++}`,
@@ -107,14 +107,19 @@ function arraysOf(g) {
     return { ...written('cells', 'cells', g.arrayType(anything)), width, operator, readable: false };
   });
   const grid = g.part('grid', () => (g.chance(0.25) ? written('grid', 'grid') : undefined));
+  const tangle = g.part('tangle', () =>
+    g.chance(0.12) && g.has('overlaps')
+      ? { ...written('tangle', 'tangle', g.arrayType(false)), width: 8, spare: 80, readable: false }
+      : undefined,
+  );
   const matrix = g.part('matrix', () =>
     g.chance(0.3) ? { name: 'inRows', role: 'matrix', type: g.arrayType(g.hasReals), readable: true } : undefined,
   );
-  return { inputs: matrix ? [...inputs, matrix] : inputs, outputs, cells, grid };
+  return { inputs: matrix ? [...inputs, matrix] : inputs, outputs, cells, grid, tangle };
 }
 
 function kernelCase(g) {
-  const { inputs, outputs, cells, grid } = arraysOf(g);
+  const { inputs, outputs, cells, grid, tangle } = arraysOf(g);
   const scalars = [
     ...['n', 'm', 'q'].map((name) => ({ name, kind: 'integer', uniform: true })),
     { name: 'k', kind: 'integer', uniform: true, below: 8 },
@@ -128,7 +133,7 @@ function kernelCase(g) {
   const scope = {
     ...outside,
     variables: [...scalars, { name: 'i', kind: 'integer' }],
-    arrays: [...outside.arrays, ...outputs, ...(cells ? [cells] : [])],
+    arrays: [...outside.arrays, ...outputs, cells, tangle].filter(Boolean),
     index: 'i',
     reductions,
     grid,
@@ -136,25 +141,43 @@ function kernelCase(g) {
     mayNest: true,
     depth: 0,
   };
-  const lines = [
+  const loop = g.oneOf([
+    [20, () => `for (const i of parallel(${g.pick(RANGES)})) ${braces(iteration(g, scope, outputs))}`],
+    [g.wide && 2, () => shiftedLoop(g, scope, outputs)],
+    [grid && g.has('nested loops') && 8, () => `for (const i of parallel(n)) ${braces([rowLoop(g, scope, true)])}`],
+  ]);
+  const results = reductions.flatMap(({ names }) => names).filter(() => !g.chance(0.15));
+  const arrays = [...inputs, ...outputs, cells, grid, tangle].filter(Boolean);
+  const parameters = [...arrays, { name: 'order' }, ...scalars].map(({ name }) => name);
+  const source = `(${parameters.join(', ')}) => ${braces([
+    ...outside.helpers.map(({ text }) => text),
+    ...reductions.map(declare),
+    loop,
+    `return [${results.join(', ')}];`,
+  ])}`;
+  const calls = [g.part('call', () => call(g, arrays, scalars))];
+  if (g.chance(0.4)) calls.push(g.part('call', () => call(g, arrays, scalars)));
+  const overlapped = calls.flat().map(({ overlaps }) => overlaps);
+  const owned = [...outputs, grid].flatMap((array) => (array && !overlapped.includes(array.name) ? [array.name] : []));
+  return { source, numbers: g.numbers, calls, owned };
+}
+
+function iteration(g, scope, outputs) {
+  const { reductions } = scope;
+  return [
     ...g.list('declaration', 1, g.isSmall ? 2 : 3, () => declaration(g, scope)),
     ...statements(g, scope, ...g.size.statements),
     ...g.list('update', reductions.length, reductions.length, (k) => reductions[k].update(g, scope)),
     ...g.list('witness', outputs.length, outputs.length, (k) => witness(g, scope, outputs[k])),
   ];
-  const arrays = [...inputs, ...outputs, cells, grid].filter(Boolean);
-  const parameters = [...arrays, { name: 'order' }, ...scalars].map(({ name }) => name);
-  const source = `(${parameters.join(', ')}) => ${braces([
-    ...outside.helpers.map(({ text }) => text),
-    ...reductions.map(declare),
-    `for (const i of parallel(${g.pick(RANGES)})) ${braces(lines)}`,
-    `return [${reductions.flatMap(({ names }) => names).join(', ')}];`,
-  ])}`;
-  const calls = [g.part('call', () => call(g, arrays, scalars))];
-  if (g.chance(0.3)) calls.push(g.part('call', () => call(g, arrays, scalars)));
-  const overlapped = calls.flat().map(({ overlaps }) => overlaps);
-  const owned = [...outputs, grid].flatMap((array) => (array && !overlapped.includes(array.name) ? [array.name] : []));
-  return { source, numbers: g.numbers, calls, owned };
+}
+
+/** A range that may lie below zero, or beyond 32 bits. */
+function shiftedLoop(g, scope, outputs) {
+  const start = g.pick(['q', '-n', '-20', 'q - 20']);
+  scope.variables.push({ name: 'shifted', kind: 'integer' });
+  const lines = [`const i = shifted - (${start});`, ...iteration(g, scope, outputs)];
+  return `for (const shifted of parallel(${start}, ${start} + n)) ${braces(lines)}`;
 }
 
 /** A store that depends on the iteration's variables, so that none of them is dead code. */
@@ -165,6 +188,8 @@ function witness(g, scope, output) {
   const value = g.oneOf([
     [1, () => integer(g, scope)],
     [g.hasReals && 1, () => real(g, scope)],
+    [own.length > 0 && 2, () => `+${g.pick([...others, ...reals])}`],
+    [own.length > 0 && g.numbers === 'any' && 1, () => `1 / ${g.pick([...others, ...reals])}`],
     [own.length > 0 && 3, () => [...others, ...reals.map((name) => `(${name} * 4)`)].join(' ^ ')],
     [own.length > 0 && g.numbers === 'any' && 4, () => `+${[...others, ...reals].join(' + ')}`],
   ]);
@@ -184,7 +209,7 @@ function call(g, arrays, scalars) {
     const { name, type, role, width, spare } = array;
     const full = role === 'cells' ? width : role === 'grid' || role === 'matrix' ? n * m : n * width + spare;
     return g.part('array', () => {
-      const length = g.chance(0.15) && g.misses ? Math.max(full - g.pick([1, 5, 20]), 0) : full;
+      const length = g.chance(0.15) && g.misses ? Math.max(full - g.pick([1, 1, 2, 5, 20]), 0) : full;
       const fill = g.pick(isFloatArray(array) ? floatFills : ['small', 'edges', 'wide']);
       return { name, type, length, offset: g.pick([0, 0, 1, 3, 6, 13, 16]), fill, seed: g.below(1000) };
     });

@@ -41,6 +41,7 @@ function statement(g, scope) {
     [has('output') && 1, () => recordStore(g, scope, g.pick(writable(scope, 'output')))],
     [scope.depth < MAX_DEPTH && 1, () => recordLoad(g, scope)],
     [has('local') && 4, () => store(g, scope, 'local')],
+    [has('tangle') && 6, () => tangledStore(g, scope)],
     [has('cells') && 2, () => update(g, scope)],
     [scope.reductions.length > 0 && 4, () => g.pick(scope.reductions).update(g, scope)],
     [nests && 5, () => `if (${condition(g, scope)}) ${braces(body(g, scope, 0.25))}`],
@@ -52,6 +53,7 @@ function statement(g, scope) {
     [loops && 6, () => loop(g, scope)],
     [loops && hasMatrix && scope.loops === 0 && 10, () => rowFold(g, scope)],
     [loops && (scope.grid || (hasMatrix && scope.mayNest)) && 4, () => rowLoop(g, scope, false)],
+    [loops && scope.grid && scope.loops === 0 && 4, () => recurrence(g, scope)],
     [loops && scope.mayNest && g.has('nested loops') && (scope.grid ? 5 : 1), () => rowLoop(g, scope, true)],
     [scope.loops > 0 ? 4 : 0.5, () => `if (${condition(g, scope)}) ${jump(g, scope)}`],
     [g.has('local arrays') && 1, () => localArray(g, scope)],
@@ -142,6 +144,35 @@ function rowFold(g, scope) {
   ]);
   scope.variables.push({ name, kind, assignable: true });
   return `let ${name} = 0;\nfor (let ${j} = 0; ${j} < m; ${j}++) ${step}`;
+}
+
+/** An ordinary loop along a row of the grid, in which a step may need an earlier one. Only some can take lanes. */
+function recurrence(g, scope) {
+  const j = g.fresh('j');
+  const inner = nested(scope, { column: j });
+  inner.variables.push({ name: j, kind: 'integer' });
+  const [end, ...places] = g.pick([
+    ['m - k', j, `${j} + k`],
+    ['m - 1', j, `${j} + 1`],
+    ['m - 5', j, `${j} + 5`],
+    ['m', j, `m - 1 - ${j}`],
+    ['m >> 1', j, `${j} + (m >> 1)`],
+    ['m >> 1', `2 * ${j}`, `2 * ${j} + 1`],
+    ['m >> 1', j, `2 * ${j}`],
+    ['m', j, '0'],
+    ['m', j, `(${j} * 5) % m`],
+  ]);
+  const [to, from] = (g.chance(0.5) ? places.reverse() : places).map((place) => `grid[i * m + ${place}]`);
+  const value = scope.grid.readable ? `(${from} | 0) ^ ${integer(g, inner, 0)}` : `${integer(g, inner, 0)} & 63`;
+  return `for (let ${j} = 0; ${j} < ${end}; ${j}++) ${to} = ${value};`;
+}
+
+/** Whether iterations meet at these places depends on `k` and `n`. If they do, the loop has to run in order. */
+function tangledStore(g, scope) {
+  const places = ['i + k', 'i', 'i * k', 'k * i + 1', '(i << 1) + k', 'n + n - i', '-i + n', 'i + n + k', '3 * i + m'];
+  const [to, from] = [0, 1].map(() => `tangle[${g.pick(places)}]`);
+  const value = `(${integer(g, scope, 1)} | 0)`;
+  return g.pick([`${to} = ${from} ^ ${value};`, `${to} = ${value};`, `${to} += ${value};`]);
 }
 
 function update(g, scope) {
@@ -240,7 +271,7 @@ function loop(g, scope) {
     [1.5, () => ['k', 7]],
     [scope.loops === 0 && 1, () => [g.pick(['m', 40]), Infinity]],
   ]);
-  const inside = (counter = { below: most }) => body(g, loopScope(scope, label, { name: j, ...counter }));
+  const inside = (counter = { below: most }) => body(g, loopScope(scope, label, { name: j, ...counter }), 0.15);
   const table = scope.arrays.find((array) => array.role === 'table');
   const form = g.oneOf([
     [6, () => `${label}: for (let ${j} = 0; ${j} < ${limit}; ${j}++) ${braces(inside())}`],
@@ -254,6 +285,26 @@ function loop(g, scope) {
     [2, () => `let ${j} = 0;\n${label}: do ${braces(inside({ below: most + 1 }))} while (++${j} < ${limit});`],
     [1.5, () => `let ${j} = -1;\n${label}: for (;;) ${braces([`if (++${j} >= ${limit}) break;`, ...inside()])}`],
     [1.5, () => `let ${j} = 0;\n${label}: for (; ${j} < ${limit}; ${j}++) ${braces(inside())}`],
+    [
+      g.wide && 1,
+      () => {
+        const [from, step] = g.pick([
+          ['q', '++'],
+          ['q - 3', '++'],
+          [scope.index, '++'],
+          ['-2', ' += 2'],
+        ]);
+        return `${label}: for (let ${j} = ${from}; ${j} < ${from} + ${limit}; ${j}${step}) ${braces(inside({}))}`;
+      },
+    ],
+    [
+      1,
+      () => {
+        const step = g.pick([`${j} >>= 2`, `${j} &= ${j} - 1`, `${j} = (${j} / 3) | 0`]);
+        const start = `${integer(g, scope, 1)} & 63`;
+        return `${label}: for (let ${j} = ${start}; ${j} !== 0; ${step}) ${braces(inside({ below: 64 }))}`;
+      },
+    ],
     [table && 1, () => `${label}: for (const ${j} of ${table.name}) ${braces(inside({}))}`],
     [
       g.numbers === 'any' && 1,
@@ -269,7 +320,7 @@ function loop(g, scope) {
  * A loop along this iteration's row of the grid, or over a short range where there is none. It changes nothing from
  * outside but reductions and shared cells, so it may be parallel, or be found fit for lanes.
  */
-function rowLoop(g, scope, isParallel) {
+export function rowLoop(g, scope, isParallel) {
   const [label, j] = [g.fresh('row'), g.fresh('j')];
   const own = g.has('reductions') ? g.list('reduction', 0, 2, () => reduction(g)) : [];
   const frozen = {

@@ -15,6 +15,7 @@ const mostly = (usual, ...others) => fc.constantFrom(...Array(4 * others.length)
 /** Without `parts` the cost model chooses, and keeps many of these loops scalar. */
 const tunings = fc.record({
   parts: fc.constantFrom(1, 1, 1, 2, 2, 4, undefined, undefined),
+  innermost: fc.constantFrom(false, false, true),
   threading: mostly(undefined, 'always', 'never'),
   verify: fc.constant(true),
 });

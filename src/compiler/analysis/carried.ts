@@ -12,6 +12,7 @@ import {
 import { asCounted, type Cfg, initialValue, type Loop, nextValue } from './cfg.ts';
 import { SAFE_INTEGERS, UINT32 } from './intervals.ts';
 import type { Ranges } from './ranges.ts';
+import { findSelection } from './selections.ts';
 
 /** A variable that passes from one iteration to the next in a way that lanes and threads can share. */
 export interface Carried {
@@ -21,6 +22,8 @@ export interface Carried {
   readonly chain: ReadonlySet<Value>;
   /** A bounds check that the running value may skip, as in `ok && a[k] > 0`. Only the true value tells if it counts. */
   readonly skips?: Check | undefined;
+  /** Where a search that is no reduction reads it. */
+  readonly selectsAt?: Loc | undefined;
 }
 
 /** A variable whose running value is read, so that each iteration needs the one before. */
@@ -65,10 +68,30 @@ class CarriedVariables {
     for (const phi of this.#phis) for (const member of this.#asBest(phi) ?? []) found.set(member.phi, member);
     for (const phi of this.#phis.filter((each) => !found.has(each))) {
       const carried = this.#asLast(phi) ?? (phi.type === 'bool' ? this.#asLogical(phi) : this.#asFold(phi));
-      if (!carried) return { phi, readAt: this.#firstRead(phi) };
-      found.set(phi, carried);
+      if (carried) found.set(phi, carried);
+    }
+    const unexplained = this.#phis.filter((each) => !found.has(each));
+    if (unexplained.length === 0) return [...found.values()];
+
+    const culprit = unexplained.find((phi) => !this.#selection([phi])) ?? unexplained[0]!;
+    const selection = this.#selection(unexplained);
+    const readAt = this.#firstRead(selection ? unexplained[0]! : culprit);
+    if (!selection) return { phi: culprit, readAt };
+    for (const phi of selection) {
+      found.set(phi, { phi, chain: new Set([phi]), reduction: { kind: 'payload', group: phi.id }, selectsAt: readAt });
     }
     return [...found.values()];
+  }
+
+  #selection(phis: readonly Phi[]): Phi[] | undefined {
+    const chosenBy = (values: ReadonlySet<Value>): Phi[] | undefined => {
+      const chosen = this.#usesOf(values).map(({ user, block }) => {
+        if (user.op === 'branch') return this.#chosenBy(block);
+        return user.op === 'check' || ('type' in user && user.type !== 'void') ? [] : undefined;
+      });
+      return chosen.includes(undefined) ? undefined : (chosen as Phi[][]).flat();
+    };
+    return findSelection(this.#loop, { reach: (start, passes) => this.#reach(start, passes), chosenBy }, phis);
   }
 
   #usesOf(values: Iterable<Value>): Use[] {
@@ -136,23 +159,36 @@ class CarriedVariables {
     // `flags &= 0` has been folded to `flags = 0`.
     if (assigned.some((value) => !wrap || !Object.is(constantOf(value), absorbing(combine, wrap)))) return undefined;
     // The first `(sum + n) | 0` truncates towards zero, so a fraction at the start would make the order show.
-    const start = this.#ranges.at(initialValue(phi, this.#loop), this.#loop.preheader);
     const addsDoubles = wrap && [...chain].some(({ op, type }) => type === 'f64' && COMBINES[op]);
-    if (addsDoubles && !this.#ranges.fits(start, [-(2 ** 52), 2 ** 52])) return undefined;
+    if (addsDoubles && !this.#startsWhole(phi)) return undefined;
     const rounds = !wrap && (combine === 'add' || combine === 'mul');
     return { phi, chain, reduction: { kind: 'fold', combine, wrap, rounds } };
   }
 
+  /** Looks through phis, since the range of a variable that nested loops share may have been widened for good. */
+  #startsWhole(phi: Phi): boolean {
+    const start = initialValue(phi, this.#loop);
+    const sources = new Set([start]);
+    for (const source of sources) {
+      const range = this.#ranges.at(source, source === start ? this.#loop.preheader : source.block);
+      if (this.#ranges.fits(range, [-(2 ** 52), 2 ** 52])) continue;
+      if (source.op !== 'phi') return false;
+      for (const arg of source.args) sources.add(arg);
+    }
+    return true;
+  }
+
   /** `(sum + n) | 0`, with a whole `n` that is small enough for the addition to be exact. */
   #isWrappedSum(value: Value, chain: ReadonlySet<Value>): boolean {
-    const addend = value.args.find((arg) => !chain.has(arg))!;
+    const addend = value.args.find((arg) => !chain.has(arg));
     const onlyWrapped = this.#usesOf([value]).every(
       ({ user }) => user.op === 'toint32' || (user.op === 'add' && this.#isWrappedSum(user, chain)),
     );
-    const limit = SAFE_INTEGERS[1] / 1024;
+    const limit = SAFE_INTEGERS[1] / (2 * chain.size);
     return (
       COMBINES[value.op] === 'add' &&
       onlyWrapped &&
+      addend !== undefined &&
       this.#ranges.fits(this.#ranges.at(addend, value.block), [-limit, limit])
     );
   }

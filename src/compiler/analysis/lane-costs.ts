@@ -70,9 +70,15 @@ export class LaneCosts {
       parts * size <= MAX_GANG_SIZE &&
       parts * (maskRegisters ? numbers : numbers + masks) <= registers * TOLERATED_PRESSURE &&
       (!maskRegisters || parts * masks <= MASK_REGISTERS * TOLERATED_PRESSURE);
-    let parts = MAX_PARTS;
+    // Each lane of a tile is a stream, and the prefetcher follows only so many.
+    let parts = instrsIn(usual).some((instr) => this.#streamsRows(instr)) ? 1 : MAX_PARTS;
     while (parts > 1 && !fits(parts)) parts /= 2;
     return parts;
+  }
+
+  #streamsRows(instr: Instr): boolean {
+    const pattern = instr.op === 'load' ? accessPattern(instr, this.#cfg, this.shapes) : undefined;
+    return pattern?.kind === 'rows' && pattern.within === pattern.along;
   }
 
   #weigh(loop: Loop, weight: number, frequencies: Frequencies): void {

@@ -1,16 +1,16 @@
 import type { AnyNode } from 'acorn';
-import type { Value } from '../ir/ir.ts';
 import { TYPED_ARRAY_TYPES, typedArrayPrototype } from '../typed-arrays.ts';
 import { ARRAY_HELPERS, ARRAY_METHODS } from './array-methods.ts';
 import { constantSize, elementsOf, isArrayLike } from './arrays.ts';
 import type { BuiltIn, BuiltIns } from './built-ins.ts';
 import { call, callBody } from './calls.ts';
 import { selectOver, toNumber } from './conversions.ts';
+import { listOf } from './iterables.ts';
 import { MAX_SCALAR_ELEMENTS, newArray, newBlankArray } from './local-arrays.ts';
-import { fieldsOf, hiddenKey, newObject } from './objects.ts';
+import { fieldsOf } from './objects.ts';
 import { namedProperty } from './properties.ts';
 import type { Translator } from './translator.ts';
-import { type ArrayType, boolean, isString, isUndefined, number, UNDEFINED, type Val } from './values.ts';
+import { type ArrayType, boolean, isString, isUndefined, UNDEFINED, type Val } from './values.ts';
 import { subarray } from './views.ts';
 
 /** `new type(...args)` */
@@ -40,7 +40,7 @@ export function copyOf(
   name: string,
   change = UNDEFINED,
 ): Val {
-  return t.flow.cases(source, (option) => {
+  return t.flow.cases(listOf(t, source), (option) => {
     if (isArrayLike(option) && shortLength(t, option) === undefined) return copyInLoop(t, type, option, change);
     return arrayOfChanged(t, site, type, elementsOf(t, option, name), change);
   });
@@ -86,7 +86,7 @@ const arrayOf: BuiltIn = (t, args, receiver, site) => {
 /** `fn(...list)`. The least or greatest element of a long array, or of one whose length varies, is found by a loop. */
 export function spreadCall(t: Translator, fn: Val, receiver: Val, list: Val, name: string, site: AnyNode): Val {
   const isExtreme = fn.kind === 'host' && (fn.path.sample === Math.min || fn.path.sample === Math.max);
-  return t.flow.cases(list, (array) =>
+  return t.flow.cases(listOf(t, list), (array) =>
     isExtreme && !isString(array) && shortLength(t, array) === undefined
       ? callBody(t, ARRAY_HELPERS.fold, array, [fn])
       : call(t, fn, receiver, elementsOf(t, array, name), site),
@@ -100,6 +100,20 @@ const fill: BuiltIn = (t, args, receiver) =>
     return site === undefined || t.decisions.needs(site, 'tags') ? array : { ...array, tags: undefined };
   });
 
+/** Between different buffers, `set` needs no copy of its source. */
+const set: BuiltIn = (t, args, target, site) => {
+  const [source] = args;
+  if (source?.kind !== 'view' || target.kind !== 'view' || source.array === target.array) return undefined;
+  const { inputs } = t.env;
+  const [from, to] = [source, target].map(({ array }) => inputs.arrays.get(array)?.path);
+  if (from && to && inputs.relate(from, to, shareBuffer)) return undefined;
+  return callBody(t, ARRAY_HELPERS.setApart, target, args, site);
+};
+
+function shareBuffer(first: ArrayBufferView, second: ArrayBufferView): boolean {
+  return first.buffer === second.buffer;
+}
+
 function subarrayOf(t: Translator, array: Val, begin: Val | undefined, end: Val | undefined): Val {
   if (array.kind === 'object') t.decisions.require(array.sites, 'memory');
   if (array.kind !== 'view') t.refuse('subarray() is not available on the rows of a table', 'Index the row directly.');
@@ -112,30 +126,6 @@ function isPlainArray(value: Val): boolean {
   return (value.kind === 'view' ? value.type : value.kind === 'object' && value.arrayType) === Array;
 }
 
-const ITERATORS = ['entries', 'keys', 'values'] as const;
-
-/** An iterator is a note for `for…of`, which is all that can use it. */
-function iterator(kind: (typeof ITERATORS)[number]): BuiltIn {
-  return (t, _, array, site) => newObject(t, site, undefined, new Map([[hiddenKey(kind), array]]));
-}
-
-/** The array that `for…of` goes through, and what it gives for each element. */
-export function iterationOf(
-  t: Translator,
-  iterable: Val,
-  site: AnyNode,
-): { array: Val; wrap(index: Value, element: Val): Val } {
-  const fields = iterable.kind === 'object' ? fieldsOf(t, iterable) : undefined;
-  const kind = ITERATORS.find((each) => fields?.has(hiddenKey(each)));
-  return {
-    array: kind ? fields!.get(hiddenKey(kind))! : iterable,
-    wrap: (index, element) => {
-      if (kind === 'entries') return newArray(t, site, Array, [number(index), element]);
-      return kind === 'keys' ? number(index) : element;
-    },
-  };
-}
-
 // biome-ignore format: one function a line
 export const arrayFunctions = (): BuiltIns => [
   [Array, (t, args, _, site) => constructArray(t, Array, args, site)],
@@ -143,8 +133,8 @@ export const arrayFunctions = (): BuiltIns => [
   [ArrayBuffer.isView, (t, [value = UNDEFINED]) => boolean(selectOver(t, value, (option) => t.b.bool(isArrayLike(option) && !isPlainArray(option))))],
   ...[Array.from, Float64Array.from].map((fn) => [fn, arrayFrom] as const),
   ...[Array.of, Float64Array.of].map((fn) => [fn, arrayOf] as const),
-  ...ITERATORS.flatMap((kind) => [Array.prototype[kind], typedArrayPrototype[kind]].map((fn) => [fn, iterator(kind)] as const)),
   [Array.prototype.fill, fill],
+  [typedArrayPrototype.set, set],
   [Array.prototype.sort, (t, [compare = UNDEFINED]) => (isUndefined(compare) ? t.refuse('Without a function, sort() orders a plain array as text', 'Pass (a, b) => a - b.') : undefined)],
   [typedArrayPrototype.subarray, (t, [begin, end], receiver) => t.flow.cases(receiver, (array) => subarrayOf(t, array, begin, end))],
 ];

@@ -150,6 +150,46 @@ const BODIES = builtInBodies({
     for (let k = 0; k < values.length; k++) this[k] = values[k]!;
     return this.length;
   },
+  splice(this: Numbers, start: number, ...rest: number[]): number[] {
+    const from = Math.trunc(start) || 0;
+    const first = from < 0 ? Math.max(this.length + from, 0) : Math.min(from, this.length);
+    const [wanted, ...added] = rest;
+    const count = Math.min(rest.length > 0 ? Math.max(Math.trunc(wanted!) || 0, 0) : Infinity, this.length - first);
+    const [removed, tail] = [this.slice(first, first + count), this.slice(first + count)];
+    this.length = first;
+    this.push(...added);
+    for (const element of tail) this.push(element);
+    return removed;
+  },
+  copyWithin(this: Numbers, target: number, start: number, end = this.length): Numbers {
+    const [to, from, last] = [target, start, end].map((given) => {
+      const whole = Math.trunc(given) || 0;
+      return whole < 0 ? Math.max(this.length + whole, 0) : Math.min(whole, this.length);
+    }) as [number, number, number];
+    const count = Math.min(last - from, this.length - to);
+    if (to <= from) for (let k = 0; k < count; k++) this[to + k] = this[from + k]!;
+    else for (let k = count - 1; k >= 0; k--) this[to + k] = this[from + k]!;
+    return this;
+  },
+  flat(this: Numbers, depth = 1): number[] {
+    const result: number[] = [];
+    this.forEach((element) => {
+      if (!(depth >= 1 && Array.isArray(element))) result.push(element);
+      else for (const inner of element.flat(depth - 1)) result.push(inner);
+    });
+    return result;
+  },
+  flatMap(this: Numbers, change: Callback<number[]>, receiver: unknown): number[] {
+    return this.map(change as never, receiver).flat() as number[];
+  },
+  with(this: Numbers, index: number, value: number): number[] {
+    const whole = Math.trunc(index) || 0;
+    const place = whole < 0 ? this.length + whole : whole;
+    if (place < 0 || place >= this.length) throw new RangeError('Invalid index');
+    const result = this.slice();
+    result[place] = value;
+    return result;
+  },
   /** Every element is read before the first is stored, because the two may overlap. */
   set(this: Numbers, source: Numbers, offset = 0): void {
     const values = Float64Array.from(source);
@@ -203,6 +243,15 @@ export const ARRAY_HELPERS = builtInBodies({
     let result = combine();
     for (let k = 0; k < this.length; k++) result = combine(result, this[k]!);
     return result;
+  },
+  copyFrom(this: Numbers, source: Numbers): void {
+    for (let k = 0; k < this.length; k++) this[k] = source[k]!;
+  },
+  /** `this.set(source, offset)`, where the two share no memory. */
+  setApart(this: Numbers, source: Numbers, offset = 0): void {
+    const first = Math.trunc(offset) || 0;
+    if (first < 0 || first + source.length > this.length) throw new RangeError('offset is out of bounds');
+    for (let k = 0; k < source.length; k++) this[first + k] = source[k]!;
   },
   clearFrom(this: Numbers, start: number): void {
     for (let k = start; k < this.length; k++) delete this[k];

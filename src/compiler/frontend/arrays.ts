@@ -1,23 +1,26 @@
 import { constantOf, type Value } from '../ir/ir.ts';
 import { LIMITS } from '../limits.ts';
+import { ELEMENTS } from '../stand-ins.ts';
 import { toNumber } from './conversions.ts';
 import { checkBounds } from './faults.ts';
 import { hostProperty, lengthAt } from './host-values.ts';
 import { localElement, localHas, storeInLocal } from './local-arrays.ts';
 import { pinSmallParams } from './loops.ts';
 import { fieldsOf } from './objects.ts';
+import { storedColumn } from './stored-columns.ts';
 import {
+  fixedElement,
   isTableOfArrays,
   packedView,
-  refuseStore,
   rowElement,
   rowLength,
+  storeInRow,
+  storeInTable,
   tableElement,
   tableHas,
-  writableView,
 } from './tables.ts';
 import type { Translator } from './translator.ts';
-import type { LocalObject, Val } from './values.ts';
+import type { LocalObject, Row, Val } from './values.ts';
 import { storeInView, viewElement, viewHas, viewLength } from './views.ts';
 
 /**
@@ -77,10 +80,13 @@ export function elementAt(t: Translator, array: Val, index: Value, name: string)
       const { path } = array;
       if (t.decisions.written.has(path.sample)) return viewElement(t, packedView(t, path), index, name);
       const constant = constantOf(index);
-      if (constant !== undefined && constant in (path.sample as unknown[])) {
+      const isStored = storedColumn(t, path, ELEMENTS);
+      if (!isStored && constant !== undefined && constant in (path.sample as unknown[])) {
         t.env.inputs.readDirectly.add(path);
         return hostProperty(t, path, constant + 0, array);
       }
+      const fixed = !isStored && fixedElement(t, path, index);
+      if (fixed) return fixed;
       checkBounds(t, name, index, lengthAt(t, path));
       return tableElement(t, path, index);
     }
@@ -100,7 +106,7 @@ export function hasElement(t: Translator, array: Val, index: Value): Value {
 
 export function storeElement(t: Translator, array: Val, index: Value, value: Val, name: string): void {
   if (array.kind === 'view') storeInView(t, array, index, value, name);
-  else if (array.kind === 'host') storeInView(t, writableView(t, array.path), index, value, name);
+  else if (array.kind === 'host') storeInTable(t, array.path, index, value, name);
   else if (array.kind === 'object') storeInLocal(t, array, index, value, name);
-  else refuseStore(t, name);
+  else storeInRow(t, array as Row, index, value, name);
 }

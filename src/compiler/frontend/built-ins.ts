@@ -5,9 +5,12 @@ import type { PureOp } from '../ir/ops.ts';
 import { intrinsics } from '../math/intrinsics.ts';
 import { type MathFunction, mathLibrary } from '../math/library.ts';
 import { arrayFunctions, spreadCall } from './array-built-ins.ts';
-import { call } from './calls.ts';
+import { builtInBodies } from './bodies.ts';
+import { call, callBody } from './calls.ts';
 import { selectOver, toBoolean, toNumber } from './conversions.ts';
 import { dataViewMethods } from './data-view.ts';
+import { dateMethods } from './dates.ts';
+import { iterators } from './iterables.ts';
 import { collectionMethods } from './keyed.ts';
 import { newArray } from './local-arrays.ts';
 import { objectFunctions } from './object-built-ins.ts';
@@ -83,6 +86,12 @@ export function callLibrary(t: Translator, name: keyof typeof mathLibrary, args:
   }
 }
 
+const { bind } = builtInBodies({
+  bind(this: (...args: unknown[]) => unknown, receiver: unknown, ...first: unknown[]) {
+    return (...rest: unknown[]) => this.call(receiver, ...first, ...rest);
+  },
+});
+
 const sameValue: BuiltIn = (t, [x = UNDEFINED, y = UNDEFINED]) => {
   const { b } = t;
   const same = (p: Val, q: Val): Value => {
@@ -119,6 +128,7 @@ const numberFunctions = (): BuiltIns => [
   [globalThis.isFinite, numeric(finite)],
   [Object.is, sameValue],
   [Function.prototype.call, (t, [receiver = UNDEFINED, ...args], fn, site) => call(t, fn, receiver, args, site)],
+  [Function.prototype.bind, (t, [receiver = UNDEFINED, ...args], fn) => callBody(t, bind, fn, [receiver, ...args])],
   [Function.prototype.apply, (t, [receiver = UNDEFINED, args = UNDEFINED], fn, site) => (isNullish(args) ? call(t, fn, receiver, [], site) : spreadCall(t, fn, receiver, args, 'the arguments', site))],
   [intrinsics.highWord, numeric((b, x) => b.op('highword', x))],
   [intrinsics.lowWord, numeric((b, x) => b.op('lowword', x))],
@@ -135,9 +145,16 @@ let table: Map<unknown, BuiltIn> | undefined;
 /** The table is made on first use, because the files of the front end import each other. */
 export function builtInFor(fn: unknown): BuiltIn | undefined {
   table ??= new Map(
-    [numberFunctions, arrayFunctions, objectFunctions, stringFunctions, collectionMethods, dataViewMethods].flatMap(
-      (list) => list(),
-    ),
+    [
+      numberFunctions,
+      arrayFunctions,
+      iterators,
+      dateMethods,
+      objectFunctions,
+      stringFunctions,
+      collectionMethods,
+      dataViewMethods,
+    ].flatMap((list) => list()),
   );
   return table.get(fn);
 }

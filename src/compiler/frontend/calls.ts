@@ -14,10 +14,11 @@ import { isNative, valueAt } from './host-values.ts';
 import { newArray } from './local-arrays.ts';
 import { checkRecursion, loopOverTailCalls } from './recursion.ts';
 import { boundNames, outlineOf, Scope, type Unit } from './scope.ts';
+import { isSloppyFunction, linkArguments } from './sloppy.ts';
 import { executeAll } from './statements.ts';
 import type { Frame, Translator } from './translator.ts';
-import { type Closure, type Host, UNDEFINED, type Val } from './values.ts';
-import { bindPattern } from './variables.ts';
+import { type Closure, type Host, isNullish, UNDEFINED, type Val } from './values.ts';
+import { bindPattern, readCell } from './variables.ts';
 
 /** Inlines a call. `site` is the call's syntax, where the user wrote one. */
 export function call(t: Translator, callee: Val, receiver: Val, args: Val[], site?: AnyNode): Val {
@@ -31,8 +32,8 @@ export function call(t: Translator, callee: Val, receiver: Val, args: Val[], sit
 }
 
 /** Inlines one of the `builtInBodies`. */
-export function callBody(t: Translator, body: AnyFunction, receiver: Val, args: Val[]): Val {
-  return t.flow.cases(receiver, (owner) => inline(t, closureOf(t, t.fixed(body, body.name)), owner, args));
+export function callBody(t: Translator, body: AnyFunction, receiver: Val, args: Val[], site?: AnyNode): Val {
+  return t.flow.cases(receiver, (owner) => inline(t, closureOf(t, t.fixed(body, body.name)), owner, args, { site }));
 }
 
 function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site: AnyNode | undefined): Val {
@@ -46,7 +47,7 @@ function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site:
   if (result) return result;
   if (fn === Error || fn.prototype instanceof Error) return construct(t, callee, args, site!);
   const body = ARRAY_METHODS.get(fn);
-  if (body) return callBody(t, body, receiver, args);
+  if (body) return callBody(t, body, receiver, args, site);
   const plain = kernelDefinition(fn)?.fn;
   if (plain) {
     path.expect = { kind: 'same' };
@@ -63,7 +64,7 @@ function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site:
   const bound = t.env.reflector.boundTarget(fn);
   if (!bound)
     t.refuse(
-      `The built-in function '${path.name}' is not available in a parallel loop`,
+      `The built-in function '${site?.type === 'CallExpression' ? t.textOf(site.callee) : path.name}' is not available in a parallel loop`,
       'Call it before or after the loop. docs/kernels.md lists what a loop may use.',
     );
   const fixed = (value: unknown): Val => valueAt(t, t.env.inputs.fixed(value, path.name));
@@ -131,7 +132,9 @@ export function inline(
     );
   }
   checkRecursion(t, closure, receiver, args, site);
-  const frame = enterFrame(t, closure, args, callSuper);
+  const callee = site?.type === 'CallExpression' ? site.callee : undefined;
+  const receiverName = callee?.type === 'MemberExpression' ? t.textOf(callee.object) : undefined;
+  const frame: Frame = { ...enterFrame(t, closure, args, callSuper), receiverName };
   const scope = new Scope(closure.scope);
   const run = (self: Val, values: Val[]): void => t.within(new Scope(scope), () => runBody(t, node, self, values));
   const whole = (): void =>
@@ -154,17 +157,27 @@ function runBody(t: Translator, node: FunctionNode, receiver: Val, args: Val[]):
   const { flow, scope, frame } = t;
   const { body } = node;
   const outline = outlineOf(node as AnyNode);
-  if (node.type !== 'ArrowFunctionExpression') {
-    flow.set(scope.declare('this'), receiver);
-    if (outline.mentioned.has('arguments')) flow.set(scope.declare('arguments'), newArray(t, body, Array, args));
-  }
-  for (const name of outline.vars) flow.set(scope.declare(name), UNDEFINED);
   for (const { name } of node.params.flatMap(boundNames)) scope.declare(name);
+  if (node.type !== 'ArrowFunctionExpression') {
+    const isSloppy = isSloppyFunction(frame.unit.path.sample as AnyFunction);
+    flow.set(scope.declare('this'), isSloppy && isNullish(receiver) ? t.fixed(globalThis, 'this') : receiver);
+    if (outline.mentioned.has('arguments')) {
+      flow.set(scope.declare('arguments'), newArray(t, body, Array, args));
+      if (isSloppy) linkArguments(t, node, args.length);
+    }
+  }
   node.params.forEach((param, k) => {
     const value = param.type === 'RestElement' ? newArray(t, param, Array, args.slice(k)) : (args[k] ?? UNDEFINED);
     t.at(param, () => bindPattern(t, param, value, 'initialise'));
   });
-  if (body.type === 'BlockStatement') executeAll(t, body.body);
+  const locals = new Scope(scope);
+  for (const name of outline.vars) {
+    const parameter = scope.cells.get(name);
+    // Only a function among the default values can tell a `var` from the parameter of the same name.
+    if (parameter && !node.params.some((param) => outlineOf(param).hasFunctions)) continue;
+    flow.set(locals.declare(name), parameter ? readCell(t, parameter) : UNDEFINED);
+  }
+  if (body.type === 'BlockStatement') t.within(locals, () => executeAll(t, body.body));
   flow.set(frame.result, body.type === 'BlockStatement' ? UNDEFINED : evaluate(t, body));
   return flow.leaveFor(frame.result);
 }

@@ -1,9 +1,12 @@
 import type { Builder } from '../ir/builder.ts';
 import type { Element, Value } from '../ir/ir.ts';
 import { elementOf } from '../typed-arrays.ts';
+import { call } from './calls.ts';
 import { refuseIfReached } from './faults.ts';
+import { namedProperty } from './properties.ts';
+import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
-import { type ArrayType, isNullish, number, type Val } from './values.ts';
+import { type ArrayType, isNullish, number, typeName, type Val } from './values.ts';
 
 const NOT_A_NUMBER = [
   'A number is needed here, but this is an object, an array or a function',
@@ -19,8 +22,21 @@ export function selectOver(t: Translator, value: Val, read: (option: Val) => Val
     .reduce((rest, option, k) => b.op('select', b.op('eq', value.tag, b.i32(k)), option, rest));
 }
 
-export function toNumber(t: Translator, value: Val): Value {
+/** The number that an object's `valueOf` gives. A date is a number only to the operators that want nothing else. */
+function primitiveOf(t: Translator, object: Val, wantsNumber: boolean): Val {
+  if (isText(object)) return answerFor(t, object, 'as a number', Number);
+  const isMethod = (value: Val, method: unknown): boolean => value.kind === 'host' && value.path.sample === method;
+  const [convert, method] = [namedProperty(t, object, Symbol.toPrimitive), namedProperty(t, object, 'valueOf')];
+  const isOrdinary = isNullish(convert) || (wantsNumber && isMethod(convert, Date.prototype[Symbol.toPrimitive]));
+  const isOwn = typeName(method) === 'function' && !isMethod(method, Object.prototype.valueOf);
+  const result = isOrdinary && isOwn ? call(t, method, object, []) : object;
+  return 'ir' in result ? result : t.refuse(...NOT_A_NUMBER);
+}
+
+export function toNumber(t: Translator, value: Val, wantsNumber = true): Value {
   const { b } = t;
+  if (value.kind === 'object' || value.kind === 'host' || value.kind === 'row')
+    return toNumber(t, primitiveOf(t, value, wantsNumber));
   if (value.kind === 'union' && !value.options.every((option) => 'ir' in option || isNullish(option))) {
     const convert = (option: Val): Val =>
       'ir' in option || option.kind === 'primitive' || option.kind === 'deferred'
@@ -49,6 +65,7 @@ export function toBoolean(t: Translator, value: Val): Value {
   return selectOver(t, value, (option) => {
     if (option.kind === 'boolean') return option.ir;
     if (option.kind === 'number') return b.op('lt', b.f64(0), b.op('abs', option.ir));
+    if (isText(option)) return toBoolean(t, answerFor(t, option, 'as a boolean', Boolean));
     if (option.kind === 'deferred' && option.typeName === 'string') refuseComputedString(t);
     return b.bool(option.kind !== 'primitive' || Boolean(option.value));
   });

@@ -2,6 +2,7 @@ import type { Function as FunctionNode } from 'acorn';
 import type { Term } from '../symbolic/terms.ts';
 import type { AssignedProperty } from './outer-properties.ts';
 import type { Scratch } from './scratch.ts';
+import type { StoredColumn } from './stored-columns.ts';
 
 /** Thrown once a decision has been made that changes code which is already translated. */
 export const RESTART = Symbol('restart');
@@ -31,6 +32,10 @@ export class Decisions {
   readonly scratch = new Map<object, Scratch | null>();
   /** For functions whose recursion depends on data: how deep they are inlined, or that they became loops. */
   readonly recursions = new Map<FunctionNode, number | 'loop'>();
+  /** The names of variables in which a loop hands an array that one trip made to the next. */
+  readonly handedOn = new Set<string>();
+  /** The parts of tables from outside that the loop stores to. */
+  readonly columns: StoredColumn[] = [];
   readonly #needs = new Map<Site, Set<Need>>();
 
   needs(site: Site, need: Need): boolean {

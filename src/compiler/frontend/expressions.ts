@@ -18,6 +18,7 @@ import { call } from './calls.ts';
 import { construct, superProperty } from './classes.ts';
 import { selectOver, toBoolean, toNumber } from './conversions.ts';
 import type { Edge } from './flow.ts';
+import { listOf } from './iterables.ts';
 import { newArray } from './local-arrays.ts';
 import { accessorKey, hiddenKey, newPlainObject } from './objects.ts';
 import { binary, unary } from './operators.ts';
@@ -158,7 +159,8 @@ function soleSpread([first, ...rest]: readonly (Expression | SpreadElement | nul
 
 export function evaluateList(t: Translator, nodes: readonly (Expression | SpreadElement | null)[]): Val[] {
   return nodes.flatMap((node) => {
-    if (node?.type === 'SpreadElement') return elementsOf(t, evaluate(t, node.argument), t.textOf(node.argument));
+    if (node?.type === 'SpreadElement')
+      return elementsOf(t, listOf(t, evaluate(t, node.argument)), t.textOf(node.argument));
     return [node ? evaluate(t, node) : ABSENT];
   });
 }
@@ -183,29 +185,34 @@ interface Reference {
   readonly receiver: Val;
   read(): Val;
   write(value: Val): void;
+  /** Reads and writes under one branch for each key, so that `counts[letter]++` is seen to be a sum for each letter. */
+  modify(change: (place: Reference) => Val): Val;
 }
 
 export function referenceTo(t: Translator, node: AnyNode): Reference {
   if (node.type === 'Identifier') {
-    return {
+    const variable: Reference = {
       receiver: UNDEFINED,
       read: () => readVariable(t, node.name),
       write: (value) => writeVariable(t, node.name, value),
+      modify: (change) => change(variable),
     };
+    return variable;
   }
   if (node.type !== 'MemberExpression') refuseSyntax(t, node);
   const { object } = node;
   const receiver = object.type === 'Super' ? readVariable(t, 'this') : present(t, node, evaluate(t, object));
-  const key = evaluateKey(t, node.property, node.computed);
   const name = t.textOf(object);
-  return {
+  const property = (key: Val): Reference => ({
     receiver,
     read: () =>
       t.at(node, () =>
         object.type === 'Super' ? superProperty(t, receiver, key) : getProperty(t, receiver, key, name),
       ),
     write: (value) => t.at(node, () => setProperty(t, receiver, key, value, name)),
-  };
+    modify: (change) => t.flow.cases(key, (option) => change(property(option))),
+  });
+  return property(evaluateKey(t, node.property, node.computed));
 }
 
 function assign(t: Translator, { operator, left, right }: AssignmentExpression): Val {
@@ -215,23 +222,24 @@ function assign(t: Translator, { operator, left, right }: AssignmentExpression):
     return value;
   }
   const place = referenceTo(t, left);
-  const written = (value: Val): Val => {
-    place.write(value);
+  const written = (value: Val, to = place): Val => {
+    to.write(value);
     return value;
   };
   const inner = operator.slice(0, -1);
   if (inner === '') return written(evaluate(t, right));
   if (inner === '&&' || inner === '||' || inner === '??')
     return logical(t, inner, place.read(), () => written(evaluate(t, right)));
-  return written(binary(t, inner as BinaryOperator, place.read(), evaluate(t, right)));
+  return place.modify((each) => written(binary(t, inner as BinaryOperator, each.read(), evaluate(t, right)), each));
 }
 
 function update(t: Translator, { argument, operator, prefix }: UpdateExpression): Val {
-  const place = referenceTo(t, argument);
-  const before = toNumber(t, place.read());
-  const after = t.b.op('add', before, t.b.f64(operator === '++' ? 1 : -1));
-  place.write(number(after));
-  return number(prefix ? after : before);
+  return referenceTo(t, argument).modify((place) => {
+    const before = toNumber(t, place.read());
+    const after = t.b.op('add', before, t.b.f64(operator === '++' ? 1 : -1));
+    place.write(number(after));
+    return number(prefix ? after : before);
+  });
 }
 
 /** Istanbul's `cov_1a2b3c().s[4]++`. Compiled code reports no coverage. */

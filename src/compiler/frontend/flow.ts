@@ -1,10 +1,10 @@
 import type { Builder } from '../ir/builder.ts';
 import type { Block, Value } from '../ir/ir.ts';
-import { Join } from './join.ts';
+import { Join, type JoinOptions } from './join.ts';
 import { refine } from './refine.ts';
 import type { Cell } from './scope.ts';
 import { State } from './state.ts';
-import type { Val } from './values.ts';
+import type { Union, Val } from './values.ts';
 
 /** An open end of the program: a block that has no terminator yet. */
 export interface Edge {
@@ -71,7 +71,7 @@ export class Flow {
   }
 
   /** Continues after all of `edges`. */
-  join(edges: readonly Edge[]): void {
+  join(edges: readonly Edge[], options?: JoinOptions): void {
     if (edges.length === 0) this.stop();
     if (edges.length === 1) {
       this.resume(edges[0]!);
@@ -82,6 +82,7 @@ export class Flow {
       this.b,
       block,
       edges.map(({ state }) => state),
+      options,
     );
     edges.forEach((edge, k) => {
       if (!join.bind(k, edge.block, edge.state)) throw new Error('A join does not fit its own input');
@@ -121,16 +122,20 @@ export class Flow {
   /** Applies `operation` to a value, or to each option of a union under its own branch. */
   cases(value: Val, operation: (option: Val) => Val): Val {
     if (value.kind !== 'union') return operation(value);
+    return this.choose(this.splitByTag(value).map((edges, k) => [edges, () => operation(value.options[k]!)]));
+  }
+
+  /** The ways on for each of a union's options. */
+  splitByTag({ tag, options }: Union): Edge[][] {
     let rest = [this.here];
-    const arms = value.options.map((option, k): [Edge[], () => Val] => {
+    return options.map((_, k) => {
       let mine = rest;
-      if (k < value.options.length - 1 && rest.length > 0) {
+      if (k < options.length - 1 && rest.length > 0) {
         this.join(rest);
-        [mine, rest] = this.split(this.b.op('eq', value.tag, this.b.i32(k)));
+        [mine, rest] = this.split(this.b.op('eq', tag, this.b.i32(k)));
       }
-      return [mine, () => operation(option)];
+      return mine;
     });
-    return this.choose(arms);
   }
 
   set(cell: Cell, value: Val): void {

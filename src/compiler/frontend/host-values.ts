@@ -7,6 +7,8 @@ import { call } from './calls.ts';
 import { isHidden, keyName } from './objects.ts';
 import { cellOfProperty } from './outer-properties.ts';
 import { walk } from './scope.ts';
+import { asStoredRow } from './stored-columns.ts';
+import { asText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import { number, type Primitive, type Val, type View } from './values.ts';
 import { readCell } from './variables.ts';
@@ -22,10 +24,9 @@ export function valueAt(t: Translator, path: Path): Val {
       : { kind: 'function', text: functionText(sample as AnyFunction) };
     return { kind: 'host', path };
   }
-  if (typeof sample !== 'object' || sample === null) {
-    path.expect = { kind: 'same' };
-    return t.literal(sample as Primitive | boolean);
-  }
+  if (typeof sample !== 'object' || sample === null) return asText(t, path) ?? constantAt(t, path);
+  const row = asStoredRow(t, path);
+  if (row) return row;
   const type = typedArrayTypeOf(sample);
   if (type) return wholeView(t, t.env.inputs.typedArray(path, type), type);
   if (typedArrayName(sample)) {
@@ -36,6 +37,12 @@ export function valueAt(t: Translator, path: Path): Val {
   }
   path.expect ??= { kind: 'instance' };
   return { kind: 'host', path };
+}
+
+/** The primitive at `path`. Later launches must find the same. */
+export function constantAt(t: Translator, path: Path): Val {
+  path.expect = { kind: 'same' };
+  return t.literal(path.sample as Primitive | boolean);
 }
 
 /** Whether the value at `path` passes `test`. Later launches must agree. */

@@ -90,6 +90,15 @@ export class Inputs {
     ]);
   }
 
+  /** Like `derived`, from several paths. */
+  computed(from: readonly Path[], label: string, name: string, compute: (...values: never[]) => unknown): Path {
+    return this.#path('computed', `${label} ${from.map(({ id }) => id)}`, () => [
+      { kind: 'computed', from, compute },
+      name,
+      compute(...from.map(({ sample }) => sample as never)),
+    ]);
+  }
+
   /** Whether two paths lead to one object. Later launches must agree. */
   areSame(a: Path, b: Path): boolean {
     return a === b || this.relate(a, b, Object.is);

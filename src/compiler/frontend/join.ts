@@ -7,6 +7,14 @@ import { ABSENT, type Fields, LOST, type LocalObject, optionsOf, type Val } from
 /** One input's value, or nothing where that input cannot observe it. */
 type Inputs<T> = readonly (T | undefined)[];
 
+export interface JoinOptions {
+  readonly outdated?: ReadonlySet<Value>;
+  /** Variables that get a phi whatever the inputs hold. */
+  readonly changing?: ReadonlySet<Cell>;
+  /** Objects that merge with others of their class, although every input knows them. */
+  readonly mayMerge?: (object: LocalObject) => boolean;
+}
+
 /**
  * Where control flow meets. The constructor builds a state that is general enough for all the inputs, with a phi
  * wherever they differ; `bind` then supplies one predecessor's operands.
@@ -25,7 +33,10 @@ export class Join {
   readonly #arity: number;
   /** Values that the inputs hold but that no longer exist: the phis of an earlier guess. */
   readonly #outdated: ReadonlySet<Value>;
+  readonly #mayMerge: (object: LocalObject) => boolean;
   readonly phis = new Set<Value>();
+  /** Pairs of objects that were taken to be different until `bind` showed that they may be one. */
+  readonly newAliases: [LocalObject, LocalObject][] = [];
   /** Objects that stand for a different one on each path. */
   readonly #merged = new Map<LocalObject, Inputs<LocalObject>>();
 
@@ -33,16 +44,14 @@ export class Join {
     b: Builder,
     block: Block,
     inputs: readonly State[],
-    {
-      outdated = new Set(),
-      changing = new Set(),
-    }: { outdated?: ReadonlySet<Value>; changing?: ReadonlySet<Cell> } = {},
+    { outdated = new Set(), changing = new Set(), mayMerge = () => false }: JoinOptions = {},
   ) {
     this.#b = b;
     this.#block = block;
     this.#inputs = inputs;
     this.#arity = Math.max(inputs.length, 2);
     this.#outdated = outdated;
+    this.#mayMerge = mayMerge;
     for (const [cell, value] of inputs[0]!.variables) {
       if (changing.has(cell) && 'ir' in value) {
         this.state.variables.set(cell, { ...value, ir: this.#phi(value.ir.type, cell.name) });
@@ -93,10 +102,19 @@ export class Join {
       if (!this.#merged.has(object) && !bindFields(fields, source.objects.get(object))) return false;
     }
     for (const [object, origin] of origins) {
-      if (!this.#merged.has(object)) continue;
-      if (origin !== object) link(object, origin);
-      if (!bindFields(this.state.objects.get(object)!, source.objects.get(origin))) return false;
+      if (this.#merged.has(object) && !bindFields(this.state.objects.get(object)!, source.objects.get(origin)))
+        return false;
     }
+    const merged = [...origins].filter(([object]) => this.#merged.has(object));
+    this.newAliases.length = 0;
+    for (const [object, origin] of merged) {
+      for (const other of this.state.objects.keys()) {
+        const theirs = this.#merged.has(other) ? origins.get(other) : other;
+        const mayBeOne = theirs && (theirs === origin || origin.aliases.has(theirs));
+        if (mayBeOne && other !== object && !object.aliases.has(other)) this.newAliases.push([object, other]);
+      }
+    }
+    for (const [object, origin] of merged) if (origin !== object) link(object, origin);
     return true;
   }
 
@@ -171,7 +189,8 @@ export class Join {
   #groupOptions(values: Inputs<Val>): Inputs<Val>[] {
     const all = values.flatMap((value) => (value ? optionsOf(value) : []));
     const fresh = all.filter(
-      (option): option is LocalObject => option.kind === 'object' && !this.#existsEverywhere(option),
+      (option): option is LocalObject =>
+        option.kind === 'object' && (!this.#existsEverywhere(option) || this.#mayMerge(option)),
     );
     const crowded = (object: LocalObject): boolean =>
       values.some(
@@ -246,7 +265,7 @@ function link(merged: LocalObject, origin: LocalObject): void {
   }
 }
 
-function alike(a: LocalObject, b: LocalObject): boolean {
+export function alike(a: LocalObject, b: LocalObject): boolean {
   return a.prototype?.path.sample === b.prototype?.path.sample && a.arrayType === b.arrayType;
 }
 

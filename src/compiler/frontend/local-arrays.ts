@@ -7,6 +7,7 @@ import { lengthOf } from './arrays.ts';
 import { callBody } from './calls.ts';
 import { roundTrip, selectOver, toNumber } from './conversions.ts';
 import { checkBounds, raiseError, refuseIfReached, when } from './faults.ts';
+import { firstValue } from './formulas.ts';
 import { wholeView } from './host-values.ts';
 import { pinSmallParams } from './loops.ts';
 import { fieldsOf, newObject, setField, setFields } from './objects.ts';
@@ -48,8 +49,27 @@ export function newBlankArray(t: Translator, node: AnyNode, type: ArrayType, siz
   when(t, invalid, () => raiseError(t, RangeError, 'Invalid array length'));
   const constant = constantOf(length);
   if (constant !== undefined) return newArray(t, node, type, [], constant + 0);
-  refusePastCapacity(t, length, LIMITS.varyingLength);
-  return newArrayInMemory(t, node, type, [], b.op('abs', length));
+  const room = roomFor(t, length);
+  refusePastCapacity(t, length, room);
+  return newArrayInMemory(t, node, type, [], b.op('abs', length), room);
+}
+
+/** The elements to reserve for a length that varies. The first iteration's is the best guess, as with a matrix's rows. */
+function roomFor(t: Translator, length: Value): number {
+  const first = firstValue(t, length);
+  const roundUp = (size: number): number => Math.max(2 ** Math.ceil(Math.log2(size)) || 0, LIMITS.varyingLength);
+  const room = first && t.env.inputs.derived(first, 'room', first.name, roundUp);
+  if (room) room.expect = { kind: 'same' };
+  return (room?.sample as number | undefined) ?? LIMITS.varyingLength;
+}
+
+export function countLocalElements(t: Translator, count: number): void {
+  t.localElements += count;
+  if (t.localElements <= LIMITS.localElements) return;
+  t.refuseNow(
+    `The local arrays of this loop hold more than ${LIMITS.localElements} elements`,
+    'Pass a scratch array with a part for each iteration.',
+  );
 }
 
 export function refusePastCapacity(t: Translator, length: Value, capacity: number): void {
@@ -68,19 +88,14 @@ function newArrayInMemory(
   type: ArrayType,
   elements: readonly Val[],
   length: Value,
+  room: number = LIMITS.varyingLength,
 ): View {
   const { b, decisions } = t;
   const site = t.siteOf(node);
   const grows = decisions.needs(site, 'growth');
   const size = constantOf(length);
-  const capacity = size !== undefined && !grows ? size : (size ?? 0) + LIMITS.varyingLength;
-  t.localElements += capacity;
-  if (t.localElements > LIMITS.localElements) {
-    t.refuseNow(
-      `The local arrays of this loop hold more than ${LIMITS.localElements} elements`,
-      'Pass a scratch array with a part for each iteration.',
-    );
-  }
+  const capacity = size !== undefined && !grows ? size : (size ?? 0) + room;
+  countLocalElements(t, capacity);
   const allocate = (element: Element, count: number, blank: Value): ArrayRef => {
     const array = t.env.inputs.localArray(t.inBuiltIn ? 'a new array' : t.textOf(node), element, count);
     b.append({ op: 'fill', type: 'void', array, args: [blank] });

@@ -10,11 +10,11 @@ import type {
 import { type Param, roundToType, type Value } from '../ir/ir.ts';
 import { factsOf, isPureOp } from '../ir/ops.ts';
 import type { Term } from '../symbolic/terms.ts';
-import { iterationOf } from './array-built-ins.ts';
 import { elementAt, elementsOf, isArrayLike, lengthOf } from './arrays.ts';
 import { RESTART } from './decisions.ts';
 import { evaluate, test } from './expressions.ts';
 import type { Edge } from './flow.ts';
+import { iterationOf } from './iterables.ts';
 import { nestedParallelLoop, parallelBounds } from './parallel-loop.ts';
 import { keysOf } from './properties.ts';
 import { type LoopParts, rollLoop } from './rolled-loop.ts';
@@ -36,7 +36,7 @@ const MAX_PINNED_TRIPS = 16;
 export function translateLoop(t: Translator, node: LoopNode, labels: readonly string[]): void {
   if (node.type === 'ForOfStatement') forOf(t, node, labels);
   else if (node.type === 'ForInStatement') {
-    const keys = keysOf(t, evaluate(t, node.right), t.textOf(node.right));
+    const keys = keysOf(t, evaluate(t, node.right), t.textOf(node.right), true);
     forEachOf(
       t,
       node,

@@ -3,8 +3,9 @@ import { isArrayLike } from './arrays.ts';
 import type { BuiltIn, BuiltIns } from './built-ins.ts';
 import { valueAt } from './host-values.ts';
 import { newArray } from './local-arrays.ts';
-import { fieldsOf, newObject, setField } from './objects.ts';
+import { FROZEN, fieldsOf, newObject, setField, unlistedKey } from './objects.ts';
 import { hasProperty, keysOf, namedProperty, propertyKey, setProperty } from './properties.ts';
+import { answerFor } from './texts.ts';
 import type { Translator } from './translator.ts';
 import { boolean, known, typeName, UNDEFINED, type Val } from './values.ts';
 
@@ -14,7 +15,10 @@ const defineProperty: BuiltIn = (t, [target, key, descriptor]) => {
   if (target?.kind !== 'object' || !key || descriptor?.kind !== 'object' || !fieldsOf(t, descriptor).has('value')) {
     return undefined;
   }
-  setField(t, target, propertyKey(t, key)!, namedProperty(t, descriptor, 'value'));
+  const name = propertyKey(t, key)!;
+  const enumerable = known(namedProperty(t, descriptor, 'enumerable'))?.value ?? fieldsOf(t, target).has(name);
+  setField(t, target, name, namedProperty(t, descriptor, 'value'));
+  if (!enumerable) setField(t, target, unlistedKey(name), UNDEFINED);
   return target;
 };
 
@@ -29,6 +33,17 @@ const assign: BuiltIn = (t, [target = UNDEFINED, ...sources]) => {
   }
   return target;
 };
+
+const freeze: BuiltIn = (t, [object]) => {
+  if (object?.kind !== 'object') return undefined;
+  if (!fieldsOf(t, object).has(FROZEN)) setField(t, object, FROZEN, UNDEFINED);
+  return object;
+};
+
+function prototypeOf(t: Translator, object: Val): Val | undefined {
+  if (object.kind === 'object') return object.prototype ?? t.literal(null);
+  return object.kind === 'host' ? answerFor(t, object, 'its prototype', Object.getPrototypeOf) : undefined;
+}
 
 const create: BuiltIn = (t, [prototype, descriptors], _, site) => {
   const fits = prototype && !descriptors && (prototype.kind === 'host' || known(prototype)?.value === null);
@@ -78,7 +93,8 @@ function typeTag(t: Translator, value: Val): Val {
 
 // biome-ignore format: one function a line
 export const objectFunctions = (): BuiltIns => [
-  [Object.freeze, (_, [object]) => (object?.kind === 'object' ? object : undefined)],
+  [Object.freeze, freeze],
+  [Object.getPrototypeOf, (t, [object = UNDEFINED]) => prototypeOf(t, object)],
   [Object.defineProperty, defineProperty],
   [Object.assign, assign],
   [Object.create, create],

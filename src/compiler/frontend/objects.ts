@@ -21,6 +21,10 @@ export function newPlainObject(t: Translator, site: AnyNode, fields?: Fields): L
 export function fieldsOf(t: Translator, object: LocalObject): Fields {
   const fields = t.flow.state.objects.get(object);
   if (fields && fields !== 'stale') return fields;
+  return refuseSharedObject(t);
+}
+
+export function refuseSharedObject(t: Translator): never {
   return t.refuse(
     'This object may have been changed through another variable, depending on a branch or loop before it',
     'Copy the object instead of sharing it between variables.',
@@ -29,7 +33,10 @@ export function fieldsOf(t: Translator, object: LocalObject): Fields {
 
 export function setFields(t: Translator, object: LocalObject, fields: Fields): void {
   const { objects } = t.flow.state;
+  const before = objects.get(object);
+  if (before !== 'stale' && before?.has(FROZEN)) t.refuse('This object may be frozen', 'Change a copy of it.');
   for (const alias of object.aliases) if (objects.has(alias)) objects.set(alias, 'stale');
+  for (const each of [object, ...object.aliases]) t.lastChanges.set(each, t.size);
   objects.set(object, fields);
 }
 
@@ -39,6 +46,9 @@ export function setField(t: Translator, object: LocalObject, key: PropertyKey, v
 
 /** Keys that no script can write begin so: `#private` names, accessors, and notes of the translator's own. */
 const HIDDEN = '\0';
+
+/** The field that `Object.freeze` leaves on a local object. */
+export const FROZEN = hiddenKey('frozen');
 
 export function hiddenKey(name: string): string {
   return HIDDEN + name;
@@ -51,6 +61,16 @@ export function isHidden(key: PropertyKey): boolean {
 /** The user's name for a key. */
 export function keyName(key: PropertyKey): string {
   return String(key).replace(HIDDEN, '');
+}
+
+/** The field that marks a property as not enumerable. */
+export function unlistedKey(key: PropertyKey): string {
+  return hiddenKey(`unlisted ${String(key)}`);
+}
+
+/** The property that a field stands for: its own key, or that of the accessor that it holds. */
+export function propertyOfField(key: PropertyKey): PropertyKey {
+  return typeof key === 'string' && isHidden(key) ? key.replace(/^.[gs]et /s, '') : key;
 }
 
 /** Where a local object keeps an accessor of its own. */

@@ -6,6 +6,8 @@ import type { MathFunction } from '../math/library.ts';
 import { refuseComputedString, selectOver, toBoolean, toInt32, toNumber } from './conversions.ts';
 import { hasProperty, isInstance } from './properties.ts';
 import { addStrings } from './strings.ts';
+import { isSameRow } from './tables.ts';
+import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import {
   boolean,
@@ -87,7 +89,8 @@ export function binary(t: Translator, operator: BinaryOperator, left: Val, right
     return onOptions((x, y) => (isString(x) || isString(y) ? addStrings(t, x, y) : binary(t, '+', x, y)));
   }
   if (ordering && mayBeString(left) && mayBeString(right)) return onOptions((x, y) => orderStrings(t, operator, x, y));
-  if (arithmetic) return number(arithmetic(b, toNumber(t, left), toNumber(t, right), t));
+  const wantsNumber = operator !== '+';
+  if (arithmetic) return number(arithmetic(b, toNumber(t, left, wantsNumber), toNumber(t, right, wantsNumber), t));
   if (ordering) return boolean(ordering(b, toNumber(t, left), toNumber(t, right), t));
   if (operator === 'in') return onOptions((key, object) => boolean(hasProperty(t, object, key)));
   if (operator === 'instanceof') return onOptions((object, type) => t.literal(isInstance(t, object, type)));
@@ -110,38 +113,39 @@ function optionEquals(t: Translator, x: Val, y: Val, strict: boolean): Value {
   const { b } = t;
   if (isNullish(x) || isNullish(y))
     return b.bool(isNullish(x) && isNullish(y) && (!strict || typeName(x) === typeName(y)));
-  if (typeName(x) !== typeName(y)) return strict ? b.bool(false) : b.op('eq', toNumber(t, x), toNumber(t, y));
+  if (typeName(x) !== typeName(y))
+    return strict ? b.bool(false) : b.op('eq', toNumber(t, x, false), toNumber(t, y, false));
   if (x.kind === 'number' && y.kind === 'number') return b.op('eq', x.ir, y.ir);
   if (x.kind === 'boolean' && y.kind === 'boolean') return b.op('not', b.op('xor', x.ir, y.ir));
   if (x.kind === 'primitive' && y.kind === 'primitive') return b.bool(x.value === y.value);
   if (x === y) return b.bool(true);
   if (x.kind === 'deferred' || y.kind === 'deferred') refuseComputedString(t);
+  if (x.kind === 'primitive' && isText(y)) return optionEquals(t, y, x, strict);
+  if (isText(x) && y.kind === 'primitive') {
+    const { value } = y;
+    return toBoolean(
+      t,
+      answerFor(t, x, `is ${String(value)}`, (text: string) => text === value),
+    );
+  }
   const isLocal = (value: Val): boolean => value.kind === 'object' || value.kind === 'closure';
   const mayBeSame = x.kind === 'object' && y.kind === 'object' && x.aliases.has(y);
   if ((isLocal(x) || isLocal(y)) && !mayBeSame) return b.bool(false);
-  if (x.kind === 'row' && y.kind === 'row' && x.table === y.table) {
-    const firstPlaces = t.env.inputs.derived(x.table, 'identities', x.table.name, identities);
-    const array = t.env.inputs.packedArray(firstPlaces, 'i32');
-    return b.op('eq', b.load(array, x.index), b.load(array, y.index));
-  }
+  if (x.kind === 'row' && y.kind === 'row') return isSameRow(t, x, y);
   const [first, second] = [x, y].map((value) => {
     if (value.kind === 'host') return value.path;
     const whole =
       value.kind === 'view' && value.offset === b.f64(0) && value.length === t.param(value.array.length, '');
     return whole ? t.env.inputs.arrays.get(value.array)?.path : undefined;
   });
+  if (x.kind === 'row' && second) return isSameRow(t, x, second);
+  if (y.kind === 'row' && first) return isSameRow(t, y, first);
   if (!first || !second)
     t.refuse(
       'Whether these are the same object is not known until the loop runs',
       'Compare an index or a field instead.',
     );
   return b.bool(t.env.inputs.areSame(first, second));
-}
-
-/** For each element, a number that only the same object shares. */
-function identities(table: unknown[]): number[] {
-  const places = new Map(table.map((element, k) => [element, k]));
-  return table.map((element) => places.get(element)!);
 }
 
 export function unary(t: Translator, operator: Exclude<UnaryOperator, 'delete'>, operand: Val): Val {

@@ -1,21 +1,33 @@
-import type { Function as FunctionNode } from 'acorn';
+import type { AnyNode, Function as FunctionNode } from 'acorn';
 import type { Value } from '../ir/ir.ts';
 import { typedArrayPrototype } from '../typed-arrays.ts';
 import { elementAt, hasElement, isArrayLike, lengthOf, storeElement } from './arrays.ts';
 import { call } from './calls.ts';
 import { refuseComputedString, selectOver, toBoolean, toNumber } from './conversions.ts';
 import { raiseError, refuseIfReached } from './faults.ts';
-import { findDescriptor, holds, hostProperty, valueAt } from './host-values.ts';
+import { constantAt, findDescriptor, holds, hostProperty, valueAt } from './host-values.ts';
 import { numberedProperty } from './keyed.ts';
 import { deleteElement, setLength } from './local-arrays.ts';
-import { accessorKey, fieldsOf, isHidden, keyName, setField, setFields } from './objects.ts';
+import {
+  accessorKey,
+  fieldsOf,
+  isHidden,
+  keyName,
+  newObject,
+  propertyOfField,
+  setField,
+  setFields,
+  unlistedKey,
+} from './objects.ts';
 import { equals } from './operators.ts';
 import { assignProperty } from './outer-properties.ts';
-import { rowProperty, tableElement } from './tables.ts';
+import { rowProperty, setRowProperty, tableElement } from './tables.ts';
+import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import {
   ABSENT,
   boolean,
+  type Closure,
   isNullish,
   isString,
   known,
@@ -106,6 +118,7 @@ function requireElements(t: Translator, owner: Val, name: string): void {
 }
 
 function lettersOf(t: Translator, text: Val, name: string): Val {
+  if (isText(text)) return answerFor(t, text, 'letters', (each: string) => each.split(''));
   const { value } = known(text) ?? refuseComputedString(t);
   return t.fixed((value as string).split(''), name);
 }
@@ -125,13 +138,22 @@ export function namedProperty(t: Translator, owner: Val, key: PropertyKey): Val 
     case 'primitive':
       return valueAt(t, t.env.inputs.fixed((owner.value as never)[key], String(key)));
     case 'closure':
-      return key === 'length' ? t.number(arityOf(owner.node)) : inherited(Function.prototype);
+      return closureProperty(t, owner, key) ?? inherited(Function.prototype);
     case 'number':
     case 'boolean':
       return inherited(owner.kind === 'number' ? Number.prototype : Boolean.prototype);
     default:
       return t.throwing ? inherited(String.prototype) : refuseComputedString(t);
   }
+}
+
+function closureProperty(t: Translator, closure: Closure, key: PropertyKey): Val | undefined {
+  if (key === 'name' || key === 'prototype') {
+    t.refuse(`The ${key} of a function that a kernel makes cannot be read`, 'Declare the function outside the kernel.');
+  }
+  const own = t.functionProperties.get(closure);
+  if (own && fieldsOf(t, own).has(key)) return localProperty(t, own, key);
+  return key === 'length' ? t.number(arityOf(closure.node)) : undefined;
 }
 
 function arityOf({ params }: FunctionNode): number {
@@ -195,10 +217,24 @@ function setNamedProperty(t: Translator, owner: Val, key: PropertyKey, value: Va
   const setter =
     fields?.get(accessorKey('set', key)) ??
     (descriptor?.set && !fields?.has(key) && t.fixed(descriptor.set, String(key)));
+  const hasOnlyGetter =
+    fields?.has(accessorKey('get', key)) || (descriptor?.get && !fields?.has(key) && key !== 'length');
   if (setter) call(t, setter, owner, [value]);
+  else if (hasOnlyGetter) t.refuse(`'${name}.${keyName(key)}' has a getter but no setter`, 'Assign another property.');
+  else if (owner.kind === 'closure' && owner.born > t.loopStart) {
+    if (!t.functionProperties.has(owner))
+      t.functionProperties.set(owner, newObject(t, owner.node as AnyNode, undefined));
+    setField(t, t.functionProperties.get(owner)!, key, value);
+  } else if (owner.kind === 'row' && setRowProperty(t, owner, key, value, name)) return;
   else if (key === 'length' && isLocalList(owner)) setLength(t, owner, toNumber(t, value));
   else if (owner.kind === 'object' && !(owner.arrayType && key === 'length')) setField(t, owner, key, value);
   else if (owner.kind !== 'host' || !(isUnchanged(t, owner, key, value) || assignProperty(t, owner.path, key, value))) {
+    if (key === 'length') {
+      t.refuse(
+        `A parallel loop cannot change the length of '${name}', which comes from outside it`,
+        'Make the array with its full length before the loop, and store at an index. To keep only some elements, store a flag for each.',
+      );
+    }
     t.refuse(
       `'${name}.${keyName(key)}' cannot be assigned in a parallel loop`,
       owner.kind === 'row'
@@ -232,18 +268,28 @@ export function deleteProperty(t: Translator, object: Val, key: Val, name: strin
   });
 }
 
-/** The own enumerable keys of an object whose shape is known. */
-export function keysOf(t: Translator, object: Val, name: string): PropertyKey[] {
+function everyKey(object: object): string[] {
+  const keys: string[] = [];
+  for (const key in object) keys.push(key);
+  return keys;
+}
+
+/** The enumerable keys of an object whose shape is known: its own, or as `for…in` gives them. */
+export function keysOf(t: Translator, object: Val, name: string, withInherited = false): PropertyKey[] {
   let keys: string[] | undefined;
   if (object.kind === 'object') {
-    const fields = [...fieldsOf(t, object)].filter(
-      ([key]) => !isHidden(key) && !(object.arrayType && key === 'length'),
-    );
+    const all = fieldsOf(t, object);
+    const fields = [...all]
+      .map(([key, value]) => [propertyOfField(key), value] as const)
+      .filter(([key]) => !isHidden(key) && !all.has(unlistedKey(key)) && !(object.arrayType && key === 'length'));
     const certain = fields.every(([, value]) => value.kind !== 'union' || !value.options.includes(ABSENT));
     if (certain) keys = Object.keys(Object.fromEntries(fields.filter(([, value]) => value !== ABSENT)));
+    const inherited = withInherited && object.prototype ? keysOf(t, object.prototype, name, true) : [];
+    keys?.push(...inherited.filter((key) => !all.has(key)).map(String));
   } else if (object.kind === 'host') {
-    const list = t.env.inputs.derived(object.path, 'keys', name, (owner: object) => JSON.stringify(Object.keys(owner)));
-    keys = JSON.parse(known(valueAt(t, list))!.value as string);
+    const list = (owner: object): string => JSON.stringify(withInherited ? everyKey(owner) : Object.keys(owner));
+    const listed = constantAt(t, t.env.inputs.derived(object.path, `keys ${withInherited}`, name, list));
+    keys = JSON.parse(known(listed)!.value as string);
   } else if (isNullish(object)) keys = [];
   if (!keys || keys.length > MAX_LISTED_KEYS) {
     t.refuse(
@@ -316,6 +362,9 @@ export function hasProperty(t: Translator, object: Val, key: Val, own = false): 
 
 export function isInstance(t: Translator, value: Val, type: Val): boolean {
   if (type.kind !== 'host') t.refuse("'instanceof' needs a class from outside the loop", 'Test a property instead.');
+  if (value.kind === 'deferred' && value.typeName === 'object') {
+    t.refuse('An error that a parallel loop makes can only be thrown', 'Test the condition that leads to it.');
+  }
   type.path.expect = { kind: 'same' };
   const prototype: object = (type.path.sample as { prototype: object }).prototype;
   const inherits = (object: unknown): boolean => Object.prototype.isPrototypeOf.call(prototype, object as object);

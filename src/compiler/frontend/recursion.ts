@@ -42,10 +42,10 @@ export function checkRecursion(t: Translator, closure: Closure, receiver: Val, a
     decide(
       isTail ? 'loop' : Math.min((active.length * BUDGET) / spent, atLimit ? active.length : LIMITS.recursionDepth),
     );
-  } else if (active.length >= decided) {
+  } else if (active.length >= decided || t.frame.depth >= LIMITS.callDepth - 8) {
     refuseIfReached(
       t,
-      `This recursion goes more than ${decided} calls deep, which is as far as a parallel loop can inline it`,
+      `This recursion goes more than ${active.length} calls deep, which is as far as a parallel loop can inline it`,
       'Write it as a loop, with a local array for a stack if it needs one.',
     );
   } else if (spent > 2 * BUDGET && decided > LEAST_DEPTH) decide(decided * 0.6);

@@ -1,11 +1,11 @@
 import type { AnyNode } from 'acorn';
 import type { Block } from '../ir/ir.ts';
 import type { Edge } from './flow.ts';
+import { Handover } from './handover.ts';
 import { Join } from './join.ts';
 import { type Cell, outlineOf } from './scope.ts';
 import { State } from './state.ts';
 import type { Target, Translator } from './translator.ts';
-import { LOST, optionsOf, type Val } from './values.ts';
 
 export interface LoopParts {
   readonly node: AnyNode;
@@ -26,6 +26,16 @@ const MAX_ATTEMPTS = 12;
  * to each variable that the text assigns; where the body changes more than that, it is translated again.
  */
 export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[] {
+  const outer = t.loopStart;
+  t.loopStart = t.size;
+  try {
+    return translateUntilStable(t, parts, target);
+  } finally {
+    t.loopStart = outer;
+  }
+}
+
+function translateUntilStable(t: Translator, parts: LoopParts, target: Target): Edge[] {
   const { b, flow } = t;
   const undo = flow.checkpoint();
   const changing = new Set(
@@ -34,11 +44,12 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
     ),
   );
   const { localElements } = t;
+  const handover = new Handover(t, !parts.onHeader);
   let guess: { join: Join; roundTrip: State } | undefined;
 
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    handover.begin();
     const entry = flow.here;
-    const start = { size: t.size, arrayId: t.env.inputs.nextArrayId };
     const header = b.fn.addBlock();
     b.jump(header);
     const join: Join = guess
@@ -60,7 +71,10 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
       return inside;
     };
     const ends = [...flow.through(passing([flow.here], parts.test), parts.body), ...flow.arrivals(target.onContinue)];
-    const [latch] = flow.through(passing(ends, parts.testAfter), () => parts.update?.());
+    const [latch] = flow.through(passing(ends, parts.testAfter), () => {
+      parts.update?.();
+      handover.prepare(join.state);
+    });
     if (!latch) {
       for (const phi of header.phis) phi.args.length = 1;
       return exits;
@@ -68,10 +82,11 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
     if (join.bind(1, latch.block, latch.state)) {
       b.block = latch.block;
       b.jump(header);
+      handover.checkAliases(join);
       parts.onHeader?.(header);
       return exits;
     }
-    forgetTemporaries(t, join.state, latch.state, start);
+    handover.forgetTemporaries(join.state, latch.state);
     guess = { join, roundTrip: latch.state };
     t.localElements = localElements;
     undo();
@@ -80,34 +95,4 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
     'What this loop hands from one trip to the next keeps changing its shape',
     'Carry numbers and objects of a fixed shape. For a list that grows, use a typed array of the largest size and a count.',
   );
-}
-
-/**
- * A function, a message or an array in memory exists once, so the next trip would overwrite the one that this trip
- * made. A variable that holds one, as a `var` often does, is marked so that the next trip cannot read it.
- */
-function forgetTemporaries(t: Translator, header: State, latch: State, start: { size: number; arrayId: number }): void {
-  const isTemporary = (value: Val): boolean =>
-    value.kind === 'view'
-      ? value.array.local && value.array.id >= start.arrayId
-      : 'born' in value && value.born > start.size;
-  const holdsTemporary = (root: Val): boolean => {
-    const seen = new Set([root]);
-    for (const value of seen) {
-      for (const option of optionsOf(value)) seen.add(option);
-      const fields = value.kind === 'object' ? latch.objects.get(value) : undefined;
-      if (fields && fields !== 'stale') for (const field of fields.values()) seen.add(field);
-    }
-    return [...seen].some(isTemporary);
-  };
-  if ([...header.objects.keys()].some((object) => holdsTemporary(object))) {
-    t.refuse(
-      'This loop stores an array or a function that one trip made into an object that outlives the trip',
-      'Make it once, before the loop, and store into its elements.',
-    );
-  }
-  for (const cell of header.variables.keys()) {
-    const value = latch.variables.get(cell);
-    if (value && holdsTemporary(value)) latch.variables.set(cell, LOST);
-  }
 }

@@ -1,12 +1,15 @@
 import type { AnyNode, Identifier, Pattern, Statement } from 'acorn';
 import type { FunctionSource } from '../../closures/function-source.ts';
 import type { Path } from '../symbolic/paths.ts';
+import type { Val } from './values.ts';
 
 /** A variable. Its value is in the flow's state. */
 export interface Cell {
   readonly name: string;
   readonly constant?: boolean;
   readonly scope?: Scope;
+  /** Passes an assignment on to the element of `arguments` that a sloppy function's parameter is. */
+  onAssign?: (value: Val) => void;
 }
 
 /** A function from outside the loop, whose text is being translated. Names that its text leaves free are captures. */

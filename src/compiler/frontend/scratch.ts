@@ -4,7 +4,7 @@ import type { TypedArray } from '../typed-arrays.ts';
 import { toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
 import { joinParts, splitIntoParts } from './element-parts.ts';
-import { valueAt } from './host-values.ts';
+import { constantAt } from './host-values.ts';
 import { addProperty } from './outer-properties.ts';
 import type { Cell } from './scope.ts';
 import type { Translator } from './translator.ts';
@@ -74,7 +74,7 @@ function locate(t: Translator, view: View, place: Value, access: 'load' | 'store
     t.decisions.scratch.set(memoryOf(array), null);
     throw RESTART;
   }
-  valueAt(t, t.env.inputs.derived(path, 'layout', path.name, layoutOf));
+  constantAt(t, t.env.inputs.derived(path, 'layout', path.name, layoutOf));
   return cells;
 }
 

@@ -1,13 +1,14 @@
 import type { AnyNode } from 'acorn';
 import type { AnyFunction } from '../../diagnostics/location.ts';
 import { intrinsics } from '../math/intrinsics.ts';
+import { elementAt, lengthOf } from './arrays.ts';
 import { builtInBodies } from './bodies.ts';
 import type { BuiltIn, BuiltIns } from './built-ins.ts';
 import { callBody } from './calls.ts';
 import { toNumber } from './conversions.ts';
 import { deferred, deferredCall, refuseIfReached, when } from './faults.ts';
 import { newArray } from './local-arrays.ts';
-import { tableElement } from './tables.ts';
+import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import { known, number, type Primitive, primitive, UNDEFINED, type Val } from './values.ts';
 
@@ -15,6 +16,8 @@ import { known, number, type Primitive, primitive, UNDEFINED, type Val } from '.
 
 /** The parts of a template. */
 export function concatenate(t: Translator, parts: readonly Val[]): Val {
+  const open = parts.findIndex((part) => part.kind === 'union' && part.options.every((option) => known(option)));
+  if (open >= 0 && !t.throwing) return t.flow.cases(parts[open]!, (option) => concatenate(t, parts.with(open, option)));
   const constants = parts.map(known);
   const join = (values: unknown[]): string => values.map(String).join('');
   if (constants.every((part) => part !== undefined)) return primitive(join(constants.map(({ value }) => value)));
@@ -44,6 +47,12 @@ function folded(fn: AnyFunction, otherwise?: BuiltIn): [unknown, BuiltIn] {
     const [receiver, ...args] = operands as [Val, ...Val[]];
     const isMethod = !STANDALONE.has(fn);
     const constants = (isMethod ? operands : operands.with(0, UNDEFINED)).map(constantOperand);
+    if (isMethod && isText(receiver) && !t.throwing && args.every(known)) {
+      const values = args.map((arg) => known(arg)!.value);
+      return answerFor(t, receiver, `${fn.name} ${JSON.stringify(values)}`, (text: string) =>
+        Reflect.apply(fn, text, values),
+      );
+    }
     if (constants.includes(undefined)) {
       return otherwise?.(t, args, receiver, site) ?? deferredCall(t, t.fixed(fn, fn.name), receiver, args);
     }
@@ -63,22 +72,27 @@ function folded(fn: AnyFunction, otherwise?: BuiltIn): [unknown, BuiltIn] {
 
 const STANDALONE = new Set<unknown>([String, String.fromCharCode, parseInt, parseFloat]);
 
+function codesOf(text: string): readonly number[] {
+  const codes: number[] = [];
+  for (let k = 0; k < text.length; k++) codes.push(text.charCodeAt(k));
+  return Object.freeze(codes);
+}
+
 const charCodeAt: BuiltIn = (t, [index = t.number(0)], receiver) => {
   const { b } = t;
   const text = known(receiver)?.value;
-  if (typeof text !== 'string') return undefined;
-  const codes = t.env.inputs.fixed(
-    Array.from({ length: text.length }, (_, k) => text.charCodeAt(k)),
-    'a string',
-  );
+  if (typeof text !== 'string' && !isText(receiver)) return undefined;
+  const codes = isText(receiver)
+    ? answerFor(t, receiver, 'codes', codesOf)
+    : t.fixed(codesOf(text as string), 'a string');
   const given = toNumber(t, index);
   const place = b.op('select', b.op('eq', given, given), b.op('trunc', given), b.f64(0));
   return t.flow.conditional(
     b.op('le', b.f64(0), place),
     () =>
       t.flow.conditional(
-        b.op('lt', place, b.f64(text.length)),
-        () => tableElement(t, codes, place),
+        b.op('lt', place, lengthOf(t, codes)),
+        () => elementAt(t, codes, place, 'a string'),
         () => t.number(NaN),
       ),
     () => t.number(NaN),

@@ -1,15 +1,20 @@
 import type { Value } from '../ir/ir.ts';
+import { ELEMENTS, ROWS } from '../stand-ins.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { typedArrayTypeOf } from '../typed-arrays.ts';
 import { call } from './calls.ts';
-import { toBoolean } from './conversions.ts';
+import { roundTrip, toBoolean, toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
 import { checkBounds } from './faults.ts';
-import { findDescriptor, holds, isNative, valueAt, wholeView } from './host-values.ts';
+import { launchValue } from './formulas.ts';
+import { findDescriptor, holds, isNative, lengthAt, valueAt, wholeView } from './host-values.ts';
 import { isHidden, keyName } from './objects.ts';
 import { refuseAssignedRows } from './outer-properties.ts';
+import { loadColumn, storeColumn, storedColumn } from './stored-columns.ts';
+import { MAX_FLAG_LENGTH } from './texts.ts';
 import type { Translator } from './translator.ts';
 import { boolean, number, type Row, type Val, type View } from './values.ts';
+import { storeInView } from './views.ts';
 
 /**
  * Plain arrays from outside the loop, under a computed index. Each launch copies what the loop reads into typed
@@ -22,21 +27,34 @@ const isArray = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || typedArrayTypeOf(value) !== undefined;
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-type Contents = 'numbers' | 'booleans' | 'arrays' | 'objects' | 'mixed';
+type Contents = 'numbers' | 'booleans' | 'arrays' | 'objects' | 'texts' | 'mixed';
 
 function contentsOf(table: readonly unknown[]): Contents {
   if (table.every((element) => typeof element === 'number')) return 'numbers';
   if (table.includes(undefined)) return 'mixed';
   if (table.every((element) => typeof element === 'boolean')) return 'booleans';
   if (table.every(isArray)) return 'arrays';
+  if (table.every((element) => typeof element === 'string')) return areFlags(table) ? 'mixed' : 'texts';
   const prototype = isObject(table[0]) && Object.getPrototypeOf(table[0]);
   return table.every((element) => isObject(element) && Object.getPrototypeOf(element) === prototype)
     ? 'objects'
     : 'mixed';
 }
 
+/** Whether the strings are few and short enough for the loop to be specialised to each. */
+function areFlags(strings: readonly string[]): boolean {
+  return strings.every(({ length }) => length <= MAX_FLAG_LENGTH) && new Set(strings).size <= MAX_DISTINCT_ELEMENTS;
+}
+
+const knownContents = new WeakMap<Path, Contents>();
+
+function contentsAt(table: Path): Contents {
+  if (!knownContents.has(table)) knownContents.set(table, contentsOf(table.sample as unknown[]));
+  return knownContents.get(table)!;
+}
+
 export function isTableOfArrays(table: Path): boolean {
-  return contentsOf(table.sample as unknown[]) === 'arrays';
+  return contentsAt(table) === 'arrays';
 }
 
 /** Derives a path once if the table is constant, and otherwise at each launch. */
@@ -58,59 +76,105 @@ export function packedView(t: Translator, table: Path): View {
   return wholeView(t, inputs.packedArray(path, whole ? 'i32' : 'f64'), Array);
 }
 
-/** The view to store through, for a plain array from outside the loop. */
-export function writableView(t: Translator, table: Path): View {
-  if (contentsOf(table.sample as unknown[]) !== 'numbers') refuseStore(t, table.name);
-  if (t.decisions.written.has(table.sample)) return packedView(t, table);
-  t.decisions.written.add(table.sample);
-  throw RESTART;
+/** `table[index] = value`, for a plain array from outside the loop. */
+export function storeInTable(t: Translator, table: Path, index: Value, value: Val, name: string): void {
+  const { written } = t.decisions;
+  if (written.has(table.sample)) storeInView(t, packedView(t, table), index, value, name);
+  else if (contentsAt(table) === 'numbers' && value.kind !== 'boolean' && !storedColumn(t, table, ELEMENTS)) {
+    written.add(table.sample);
+    throw RESTART;
+  } else {
+    checkBounds(t, name, index, lengthAt(t, table));
+    storeColumn(t, table, ELEMENTS, index, value, name);
+  }
 }
 
-export function refuseStore(t: Translator, name: string): never {
-  t.refuse(
-    `'${name}' holds objects or arrays, which a parallel loop can only read`,
-    'Store into one flat typed array, at row * width + column.',
-  );
+/** The array or object at an index that is the same throughout a launch, which is then used in place. */
+export function fixedElement(t: Translator, table: Path, index: Value): Val | undefined {
+  const { inputs } = t.env;
+  const place = /^(arrays|objects)$/.test(contentsAt(table)) && launchValue(t, index);
+  if (!place) return undefined;
+  const element = inputs.computed([table, place], 'element', `${table.name}[]`, (all: unknown[], k: number) => all[k]);
+  return holds(t, element, 'is an object', isObject) ? valueAt(t, element) : undefined;
 }
 
 /** `table[index]`, where the index is in bounds. */
 export function tableElement(t: Translator, table: Path, index: Value): Val {
   const { b } = t;
-  const load = (path: Path): Value => b.convert('f64', b.load(packedView(t, path).array, index));
-  const contents = contentsOf(table.sample as unknown[]);
+  const load = (path: Path): Value => loadNumber(t, path, index);
+  const column = storedColumn(t, table, ELEMENTS);
+  if (column) return loadColumn(t, column, index);
+  const contents = contentsAt(table);
   if (contents === 'numbers') return number(load(table));
   valueAt(t, derive(t, table, 'contents', contentsOf));
   if (contents === 'booleans')
     return boolean(b.op('ne', load(derive(t, table, 'bits', (all: boolean[]) => all.map(Number))), b.f64(0)));
-  if (contents !== 'mixed') return { kind: 'row', table, index };
+  if (contents !== 'mixed') return { kind: 'row', table, index, isText: contents === 'texts' };
+  return mixedElement(t, table, index);
+}
 
-  // Numbers count as one kind of element, and everything else as its own.
-  const kindOf = (element: unknown): unknown => (typeof element === 'number' ? 0 : element);
+function loadNumber(t: Translator, table: Path, index: Value): Value {
+  return t.b.convert('f64', t.b.load(packedView(t, table).array, index));
+}
+
+const [NUMBER, ARRAY] = [Symbol('a number'), Symbol('an array')];
+/** What stands for the objects of each class, since a prototype may itself be an element. */
+const classKinds = new WeakMap<object, object>();
+
+/** Numbers count as one kind of element, as do arrays and the objects of a class. Anything else is its own. */
+function kindOf(element: unknown): unknown {
+  if (!isObject(element)) return typeof element === 'number' ? NUMBER : element;
+  if (isArray(element)) return ARRAY;
+  const prototype: object = Object.getPrototypeOf(element) ?? classKinds;
+  if (!classKinds.has(prototype)) classKinds.set(prototype, {});
+  return classKinds.get(prototype);
+}
+
+/** A union over the kinds of element. Those of each kind that has many form a table of their own. */
+function mixedElement(t: Translator, table: Path, index: Value): Val {
   const kinds = [...new Set(Array.from(table.sample as unknown[], kindOf))];
   if (kinds.length > MAX_DISTINCT_ELEMENTS) {
     t.refuse(
       `'${table.name}' holds more than ${MAX_DISTINCT_ELEMENTS} different things that are not alike`,
-      'Use a table of numbers, of arrays, or of objects of one class.',
+      'Use a table of numbers, of strings, of arrays, or of objects.',
     );
   }
-  const tags = derive(t, table, 'kinds', (all: unknown[]) =>
-    Array.from(all, (element) => kinds.indexOf(kindOf(element))),
-  );
-  valueAt(
-    t,
-    derive(t, tags, 'known kinds', (all: number[]) => all.includes(-1)),
-  );
-  const options = kinds.map((kind) => {
-    if (kind !== 0) return valueAt(t, t.env.inputs.fixed(kind, table.name));
-    return number(
-      load(
-        derive(t, table, 'numbers', (all: unknown[]) =>
-          Array.from(all, (element) => (typeof element === 'number' ? element : 0)),
-        ),
-      ),
-    );
+  const column = (label: string, at: (element: unknown) => number): Path =>
+    derive(t, table, label, (all: unknown[]) => Array.from(all, at));
+  const tags = column('kinds', (element) => kinds.indexOf(kindOf(element)));
+  holds(t, tags, 'has other kinds', (all: number[]) => all.includes(-1));
+  const options = kinds.map((kind, k) => {
+    if (kind === NUMBER) {
+      const numbers = column('numbers', (element) => (typeof element === 'number' ? element : 0));
+      return number(loadNumber(t, numbers, index));
+    }
+    if (kind !== ARRAY && !isObject(kind)) return valueAt(t, t.env.inputs.fixed(kind, table.name));
+    const members = derive(t, table, `kind ${k}`, (all: unknown[]) => all.filter((each) => kindOf(each) === kind));
+    const places = derive(t, table, `places in kind ${k}`, (all: unknown[]) => {
+      let count = 0;
+      return Array.from(all, (each) => (kindOf(each) === kind ? count++ : 0));
+    });
+    return tableElement(t, members, loadNumber(t, places, index));
   });
-  return options.length === 1 ? options[0]! : { kind: 'union', tag: b.op('toint32', load(tags)), options };
+  return options.length === 1
+    ? options[0]!
+    : { kind: 'union', tag: t.b.op('toint32', loadNumber(t, tags, index)), options };
+}
+
+/** Whether a row is the same object or string as another, or as the value at a path. */
+export function isSameRow(t: Translator, { table, index }: Row, other: Row | Path): Value {
+  const { inputs } = t.env;
+  if (other.kind !== 'row') {
+    const matches = (all: unknown[], wanted: unknown): boolean[] => all.map((each) => each === wanted);
+    return toBoolean(t, tableElement(t, inputs.computed([table, other], 'matches', table.name, matches), index));
+  }
+  const lastPlaces = (all: unknown[], among: unknown[]): number[] => {
+    const places = new Map(among.map((each, k) => [each, k]));
+    return all.map((each) => places.get(each) ?? -1);
+  };
+  const identity = (row: Omit<Row, 'kind'>): Value =>
+    loadNumber(t, inputs.computed([row.table, other.table], 'identities', row.table.name, lastPlaces), row.index);
+  return t.b.op('eq', identity({ table, index }), identity(other));
 }
 
 /** Whether `table[index]` is no hole. The index is in bounds. */
@@ -127,6 +191,8 @@ export function rowProperty(t: Translator, row: Row, key: PropertyKey): Val {
   const first = (table.sample as object[])[0]!;
   const name = `${table.name}[].${keyName(key)}`;
   refuseAssignedRows(t, table, key);
+  const column = storedColumn(t, table, key);
+  if (column) return loadColumn(t, column, index);
   const member = isHidden(key) ? reflector.privateMember(first, keyName(key)) : undefined;
   const getter = member?.kind === 'accessor' ? member.get : findDescriptor(first, key)?.get;
   if (getter && !isNative(getter)) {
@@ -143,6 +209,18 @@ export function rowProperty(t: Translator, row: Row, key: PropertyKey): Val {
   );
 }
 
+/** `row[key] = value`. False if the property is not one that a launch can write back. */
+export function setRowProperty(t: Translator, row: Row, key: PropertyKey, value: Val, name: string): boolean {
+  const { table, index } = row;
+  if (isHidden(key) || contentsAt(table) !== 'objects') return false;
+  const setterOf = (rows: object[]): unknown => rows[0] && findDescriptor(rows[0], key)?.set;
+  const setter = valueAt(t, derive(t, table, `setter ${String(key)}`, setterOf));
+  if (setter.kind !== 'host') storeColumn(t, table, key, index, value, `${name}.${String(key)}`);
+  else if (Object.hasOwn((table.sample as object[])[0]!, key)) return false;
+  else call(t, setter, row, [value]);
+  return true;
+}
+
 export function rowLength(t: Translator, row: Row): Value {
   const { table, index } = row;
   const commonLength = (rows: unknown[][]): number =>
@@ -150,10 +228,11 @@ export function rowLength(t: Translator, row: Row): Value {
   const common = derive(t, table, 'common length', commonLength, `${table.name}[].length`);
   if ((common.sample as number) >= 0) return t.numberAt(common);
   const lengths = derive(t, table, 'lengths', (rows: unknown[][]) => rows.map(({ length }) => length));
-  return t.b.convert('f64', t.b.load(packedView(t, lengths).array, index));
+  return loadNumber(t, lengths, index);
 }
 
-export function rowElement(t: Translator, row: Row, index: Value, name: string): Val {
+/** Where `row[index]` lies when the rows are laid end to end. */
+function flatIndex(t: Translator, row: Row, index: Value, name: string): Value {
   const length = rowLength(t, row);
   checkBounds(t, name, index, length);
   const starts = (): Path =>
@@ -162,17 +241,36 @@ export function rowElement(t: Translator, row: Row, index: Value, name: string):
       for (const { length } of rows) places.push(places.at(-1)! + length);
       return places;
     });
-  const flat = derive(
-    t,
-    row.table,
-    'flat',
-    (rows: unknown[][]) => rows.flatMap((each) => Array.from(each)),
-    `${row.table.name}[]`,
-  );
-  const start =
-    length.op === 'convert'
-      ? t.b.convert('f64', t.b.load(packedView(t, starts()).array, row.index))
-      : t.b.op('mul', row.index, length);
+  const start = length.op === 'convert' ? loadNumber(t, starts(), row.index) : t.b.op('mul', row.index, length);
   t.env.inputs.copiedRows.add(row.table);
-  return tableElement(t, flat, t.b.op('add', start, index));
+  return t.b.op('add', start, index);
+}
+
+function flatten(rows: readonly ArrayLike<unknown>[]): unknown[] {
+  const flat: unknown[] = [];
+  for (const row of rows) for (let k = 0; k < row.length; k++) flat.push(row[k]);
+  return flat;
+}
+
+export function rowElement(t: Translator, row: Row, index: Value, name: string): Val {
+  const { table } = row;
+  const place = flatIndex(t, row, index, name);
+  const column = storedColumn(t, table, ROWS);
+  return column
+    ? loadColumn(t, column, place)
+    : tableElement(t, derive(t, table, 'flat', flatten, `${table.name}[]`), place);
+}
+
+export function storeInRow(t: Translator, row: Row, index: Value, value: Val, name: string): void {
+  const { table } = row;
+  const type = typedArrayTypeOf((table.sample as unknown[])[0]);
+  if (
+    !holds(t, table, `rows of ${type?.name}`, (rows: unknown[]) =>
+      rows.every((each) => typedArrayTypeOf(each) === type),
+    )
+  ) {
+    t.refuse(`This loop stores into the rows of '${table.name}', which are of different types`, 'Give them one type.');
+  }
+  const stored = type ? number(roundTrip(t.b, type, toNumber(t, value))) : value;
+  storeColumn(t, table, ROWS, flatIndex(t, row, index, name), stored, name);
 }

@@ -16,7 +16,16 @@ import { Flow } from './flow.ts';
 import type { Inputs } from './inputs.ts';
 import { type Cell, Scope, type Unit } from './scope.ts';
 import type { ScratchUse } from './scratch.ts';
-import { boolean, type Closure, type Host, number, type Primitive, primitive, type Val } from './values.ts';
+import {
+  boolean,
+  type Closure,
+  type Host,
+  type LocalObject,
+  number,
+  type Primitive,
+  primitive,
+  type Val,
+} from './values.ts';
 
 /** What one loop's translation works with. It outlives a restart. */
 export interface Environment {
@@ -43,6 +52,8 @@ export interface Frame {
   readonly unit: Unit;
   readonly closure?: Closure | undefined;
   readonly args?: readonly Val[] | undefined;
+  /** The user's text for `this`, in a built-in method. */
+  readonly receiverName?: string | undefined;
   readonly caller?: Frame | undefined;
   readonly calledAt: Loc | undefined;
   /** The offsets of the calls that led here. */
@@ -74,6 +85,12 @@ export class Translator {
   inLibrary = false;
   localElements = 0;
   mathCalls = 0;
+  /** The size of the translation when each local object was last stored to. */
+  readonly lastChanges = new Map<LocalObject, number>();
+  /** The properties that have been given to functions which the loop made. */
+  readonly functionProperties = new Map<Closure, LocalObject>();
+  /** The size of the translation when the innermost loop that is not unrolled began. */
+  loopStart = 0;
   readonly scratchUses = new Map<object, ScratchUse>();
   /** The kernel's variables that this loop assigns. */
   assignedLocals: ReadonlySet<string> = new Set();
@@ -132,6 +149,7 @@ export class Translator {
 
   /** The user's text for `node`, cut short. */
   textOf(node: AnyNode): string {
+    if (this.inBuiltIn && node.type === 'ThisExpression') return this.frame.receiverName ?? 'the array';
     const { text, offset } = this.frame.unit.source;
     const whole = text.slice(node.start - offset, node.end - offset).replace(/\s+/g, ' ');
     return whole.length > 40 ? `${whole.slice(0, 39)}…` : whole;

@@ -70,11 +70,12 @@ export interface View {
   readonly count?: ArrayRef | undefined;
 }
 
-/** `table[index]`, for a table outside the loop that holds objects or arrays. The index is in bounds. */
+/** `table[index]`, for a table outside the loop that holds objects, arrays or strings. The index is in bounds. */
 export interface Row {
   readonly kind: 'row';
   readonly table: Path;
   readonly index: Value;
+  readonly isText?: boolean | undefined;
 }
 
 /** `options[tag]`. No option is itself a union. */
@@ -136,6 +137,8 @@ export function typeName(value: Val): string {
       return typeof value.value;
     case 'host':
       return typeof value.path.sample;
+    case 'row':
+      return value.isText ? 'string' : 'object';
     case 'closure':
       return 'function';
     case 'deferred':

@@ -1,9 +1,11 @@
 import type { AnyNode, Function as FunctionNode, Pattern } from 'acorn';
 import type { AnyFunction } from '../../diagnostics/location.ts';
 import { elementAt, elementsOf, isArrayLike, lengthOf } from './arrays.ts';
+import { RESTART } from './decisions.ts';
 import { evaluate, evaluateKey, referenceTo } from './expressions.ts';
 import { raiseError } from './faults.ts';
 import { valueAt } from './host-values.ts';
+import { listOf } from './iterables.ts';
 import { newArray } from './local-arrays.ts';
 import { newPlainObject } from './objects.ts';
 import { getProperty, keysOf, namedProperty, propertyKey } from './properties.ts';
@@ -21,6 +23,10 @@ function currentValue(t: Translator, cell: Cell): Val {
 export function readCell(t: Translator, cell: Cell): Val {
   const value = currentValue(t, cell);
   if (value !== LOST) return value;
+  if (!t.decisions.handedOn.has(cell.name)) {
+    t.decisions.handedOn.add(cell.name);
+    throw RESTART;
+  }
   return t.refuse(
     `'${cell.name}' holds an array, a string or a function that an earlier trip of a loop made`,
     'Use it within that trip. To carry an array along, make two before the loop and swap them.',
@@ -77,6 +83,7 @@ export function writeVariable(t: Translator, name: string, value: Val): void {
   currentValue(t, cell);
   if (cell.constant) raiseError(t, TypeError, 'Assignment to constant variable.');
   t.flow.set(cell, value);
+  cell.onAssign?.(value);
 }
 
 export function closureOver(t: Translator, node: FunctionNode): Closure {
@@ -141,10 +148,11 @@ export function bindPattern(t: Translator, pattern: Pattern, value: Val, mode: '
       }
       return;
     }
-    case 'ArrayPattern':
+    case 'ArrayPattern': {
+      const list = listOf(t, value);
       pattern.elements.forEach((part, k) => {
         if (!part) return;
-        const element = t.flow.cases(value, (array) => {
+        const element = t.flow.cases(list, (array) => {
           if (part.type === 'RestElement') return newArray(t, part, Array, elementsOf(t, array, name()).slice(k));
           if (!isArrayLike(array)) return elementsOf(t, array, name())[k] ?? UNDEFINED;
           const index = t.b.f64(k);
@@ -156,5 +164,6 @@ export function bindPattern(t: Translator, pattern: Pattern, value: Val, mode: '
         });
         bindPattern(t, part, element, mode);
       });
+    }
   }
 }

@@ -1,7 +1,6 @@
 import { accessPattern } from '../analysis/access-patterns.ts';
 import type { Cfg, Loop } from '../analysis/cfg.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
-import type { Compilation } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
 import type { ArrayRef, Fill, Instr, Load, Store, Update } from '../ir/ir.ts';
 import type { Assumptions } from '../symbolic/assumptions.ts';
@@ -9,6 +8,7 @@ import { Accesses, type Run } from './accesses.ts';
 import type { Operand } from './code.ts';
 import { isWide, type Lanes, type Wide, type WideCell } from './lanes.ts';
 import { type RecordAccess, recordAt } from './records.ts';
+import type { GangOptions, Region } from './region.ts';
 import type { Scalars } from './scalars.ts';
 import { Tile } from './tiles.ts';
 import type { GangValues } from './values.ts';
@@ -28,19 +28,18 @@ export class GangMemory {
   readonly #scalars: Scalars;
   readonly #values: GangValues;
   readonly #residents: ReadonlyMap<ArrayRef, WideCell>;
+  /** Every lane is an iteration of the loop. */
+  readonly #full: boolean;
   readonly #tiles = new Map<Load, Tile>();
-  /** The loads that have run with the first of their record. */
-  readonly #loaded = new Set<Instr>();
-  /** The stores that run with the last of their record. */
-  readonly #postponed = new Set<Instr>();
+  /** Loads that have run with the first of their record, and stores that run with the last of theirs. */
+  readonly #inRecords = new Set<Instr>();
   readonly #recordsEndingAt = new Map<Instr, RecordAccess<Store>>();
 
-  /** `residents` are the arrays of strands that are kept in registers, a strand to a lane. */
   constructor(
-    { c, cfg, shapes, scalars }: { c: Compilation; cfg: Cfg; shapes: Uniformity; scalars: Scalars },
+    { c, cfg, shapes, scalars }: Region,
     lanes: Lanes,
     values: GangValues,
-    residents: ReadonlyMap<ArrayRef, WideCell> = new Map(),
+    { active, residents = new Map() }: Pick<GangOptions, 'active' | 'residents'>,
   ) {
     this.#lanes = lanes;
     this.#assumptions = c.env.assumptions;
@@ -51,6 +50,7 @@ export class GangMemory {
     this.#scalars = scalars;
     this.#values = values;
     this.#residents = residents;
+    this.#full = !active;
   }
 
   /** Stands before an inner loop, which the lanes of `mask` enter. */
@@ -73,7 +73,7 @@ export class GangMemory {
   }
 
   #load(load: Load, mask: Wide | undefined): void {
-    if (this.#loaded.has(load)) return;
+    if (this.#inRecords.has(load)) return;
     const pattern = accessPattern(load, this.#cfg, this.#shapes);
     if (pattern.kind === 'records') {
       this.#loadRecord(load, pattern.stride, mask);
@@ -158,8 +158,13 @@ export class GangMemory {
   }
 
   #loadRecord(load: Load, stride: number, mask: Wide | undefined): void {
-    const record = recordAt(load, stride, this.#loaded);
-    const inBounds = !mask && this.#liesInArray(record, Math.abs(stride));
+    const record = recordAt(load, stride, this.#inRecords);
+    const allLanesMay =
+      !mask ||
+      (this.#full &&
+        [...record.fields.values()].every(({ safe }) => safe) &&
+        this.#cfg.loopOf(load.block) === this.#shapes.region);
+    const inBounds = allLanesMay && this.#liesInArray(record, Math.abs(stride));
     const loaded = (inBounds && this.#isShort(record) ? this.#shortAccesses : this.#accesses).loadFields(
       this.#runOf(load.array, record, stride),
       [...record.fields.keys()],
@@ -167,7 +172,7 @@ export class GangMemory {
       inBounds,
     );
     for (const [k, field] of [...record.fields.values()].entries()) {
-      this.#loaded.add(field);
+      this.#inRecords.add(field);
       this.#values.define(field, loaded[k]!);
     }
   }
@@ -180,10 +185,10 @@ export class GangMemory {
   }
 
   #storeRecord(store: Store, stride: number, mask: Wide | undefined): void {
-    if (!this.#postponed.has(store)) {
-      const record = recordAt(store, stride, this.#postponed);
+    if (!this.#inRecords.has(store)) {
+      const record = recordAt(store, stride, this.#inRecords);
       const stores = [...record.fields.values()];
-      for (const each of stores) this.#postponed.add(each);
+      for (const each of stores) this.#inRecords.add(each);
       this.#recordsEndingAt.set(stores.at(-1)!, record);
     }
     const record = this.#recordsEndingAt.get(store);

@@ -1,45 +1,16 @@
-import type { Cfg } from '../analysis/cfg.ts';
-import type { Shorts } from '../analysis/shorts.ts';
 import type { Construct } from '../analysis/structure.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
 import { STRANDS } from '../blocks.ts';
-import type { Compilation } from '../compilation.ts';
 import { incoming } from '../ir/edit.ts';
-import type { ArrayRef, Assert, Block, Instr, Phi, Pure, Value } from '../ir/ir.ts';
-import type { Accumulators } from './accumulators.ts';
+import type { Assert, Block, Instr, Phi, Pure, Value } from '../ir/ir.ts';
 import type { Label, Operand } from './code.ts';
 import { Faults } from './faults.ts';
 import { GangMemory } from './gang-memory.ts';
 import { isWide, type Lanes, type Wide, type WideCell } from './lanes.ts';
 import { MaskPlan, type Meeting } from './mask-plan.ts';
-import type { Polls } from './polls.ts';
-import type { Scalars } from './scalars.ts';
+import type { GangOptions, Region } from './region.ts';
 import { GangValues } from './values.ts';
 import { type Cell, int, type Writer } from './writer.ts';
-
-/** What all the gangs of one loop share. */
-export interface Region {
-  readonly c: Compilation;
-  readonly cfg: Cfg;
-  readonly shapes: Uniformity;
-  readonly body: readonly Construct[];
-  readonly counter: Phi;
-  readonly scalars: Scalars;
-  readonly polls: Polls;
-  readonly accumulators: Accumulators;
-  /** The iteration that feeds strand 0. */
-  readonly origin: Operand;
-}
-
-export interface GangOptions {
-  /** The iteration in lane 0. */
-  readonly first: Operand;
-  readonly active?: Wide | undefined;
-  /** Where to go if a lane faults or takes a rare path, while the gang can still be run again. */
-  readonly retry?: Label | undefined;
-  readonly shorts?: Shorts | undefined;
-  readonly residents?: ReadonlyMap<ArrayRef, WideCell> | undefined;
-}
 
 /** The lanes that run a piece of code. */
 interface Mask {
@@ -94,7 +65,7 @@ class Gang {
     this.#w = lanes.w;
     this.#plan = new MaskPlan(cfg, shapes, body, !!options.retry);
     this.#values = new GangValues(lanes, scalars, shapes, options.shorts);
-    this.#memory = new GangMemory(region, lanes, this.#values, options.residents);
+    this.#memory = new GangMemory(region, lanes, this.#values, options);
     this.#faults = new Faults(lanes);
   }
 

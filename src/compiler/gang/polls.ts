@@ -3,7 +3,7 @@ import type { Compilation } from '../compilation.ts';
 import type { Term } from '../symbolic/terms.ts';
 import { FUEL } from './code.ts';
 import type { Scalars } from './scalars.ts';
-import type { Writer } from './writer.ts';
+import { int, type Writer } from './writer.ts';
 
 /** Keeps long loops stoppable. A nest that is known to be short has no polls; its trips are charged to the loop around it. */
 export class Polls {
@@ -14,6 +14,9 @@ export class Polls {
     this.#w = w;
     const { assumptions } = env;
     const { terms } = assumptions;
+    // The choice between a loop's versions leads to a poll either way.
+    const paysFor = (child: Loop, loop: Loop): boolean =>
+      isPrepaid(child) && cfg.runsEveryTrip(cfg.idom(child.preheader)!, loop);
     const shortNest = (loop: Loop): Term | undefined => {
       const { trips, mark } = loop.header;
       if (isPrepaid(loop)) return undefined;
@@ -21,6 +24,7 @@ export class Polls {
       const trip = inner.reduce<Term>((sum, work) => (work ? terms.add(sum, work) : sum), terms.constant(1));
       // The scheduler hands out the outlined loop in pieces.
       if (mark === root && inner.length === 0) return undefined;
+      if (trip.op === 'const' && loop.children.some((child) => paysFor(child, loop))) return undefined;
       const bounded = trips && mark !== root && !inner.includes(undefined);
       const work = bounded && terms.mul(terms.max(terms.apply('ceil', trips), terms.constant(0)), trip);
       if (work && assumptions.atMost(work, terms.constant(FUEL))) return work;
@@ -34,7 +38,8 @@ export class Polls {
   prepay(loop: Loop, scalars: Scalars): void {
     if (!isPrepaid(loop)) return;
     const { init, limit } = asCounted(loop)!;
-    this.#w.append({ op: 'poll', cost: this.#w.op('sub', scalars.of(limit), scalars.of(init)) });
+    const w = this.#w;
+    w.append({ op: 'poll', cost: w.op('add', w.op('sub', scalars.of(limit), scalars.of(init)), int(1)) });
   }
 
   /** Stands at the start of each trip. */

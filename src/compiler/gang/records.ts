@@ -12,7 +12,8 @@ export interface RecordAccess<T extends Load | Store> {
 
 /**
  * The access `first`, and those of its kind that follow in its block, up to the first instruction that they may not
- * pass. Loads then run at the place of the first, and stores at the place of the last.
+ * pass. Loads then run at the place of the first, and stores at the place of the last. `taken` holds the
+ * accesses that belong to earlier records.
  */
 export function recordAt<T extends Load | Store>(first: T, stride: number, taken: ReadonlySet<Instr>): RecordAccess<T> {
   const [root, start] = splitIndex(first.args[0]!);
@@ -21,8 +22,10 @@ export function recordAt<T extends Load | Store>(first: T, stride: number, taken
   const touched = new Set<number>();
   let [low, high] = [start, start];
   for (const instr of after(first, first.block)) {
-    if (instr.op === 'assert') break;
-    if (!isMemory(instr) || instr.array.aliasClass !== first.array.aliasClass || taken.has(instr)) continue;
+    // A record that is still open may end there, with stores that came before `first`.
+    if (instr.op === 'assert' || (first.op === 'load' && instr.op === 'store' && taken.has(instr))) break;
+    if (!isMemory(instr) || instr.array.aliasClass !== first.array.aliasClass) continue;
+    if (instr.op === first.op && taken.has(instr)) continue;
     const [otherRoot, offset] =
       instr.op === 'load' || instr.op === 'store' ? splitIndex(instr.args[0]!) : [undefined, 0];
     const sameRecord =

@@ -9,6 +9,8 @@ import { type Cell, int } from './writer.ts';
 
 /** A tile has to stay in the first-level cache, beside the rows that stream through it. */
 const TILE_BYTES = 16_384;
+/** One that is read once is small, so that the processor can overlap its filling with its use. */
+const STREAMING_TILE_BYTES = 2048;
 
 /**
  * A window on the rows that the lanes walk along, transposed, so that each step is a plain load and not a gather.
@@ -35,7 +37,8 @@ export class Tile {
     this.#rows = rows;
     this.#readers = readers;
     this.#side = lanes.lanesIn(lanes.kindOf(type));
-    this.#capacity = Math.max(TILE_BYTES / ELEMENT_BYTES[type] / lanes.width, this.#side);
+    const bytes = rows.within === rows.along ? STREAMING_TILE_BYTES : TILE_BYTES;
+    this.#capacity = Math.max(bytes / ELEMENT_BYTES[type] / lanes.width, this.#side);
     this.#memory = lanes.w.scratch(`tile ${load.id}`, type, this.#capacity * lanes.width);
     this.#start = lanes.w.cell('i32', int(0));
     this.#filled = lanes.w.cell('i32', int(0));

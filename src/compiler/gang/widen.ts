@@ -1,7 +1,7 @@
-import { asCounted, Cfg } from '../analysis/cfg.ts';
+import { asCounted, Cfg, type Loop } from '../analysis/cfg.ts';
 import { type Construct, structure } from '../analysis/structure.ts';
 import type { Compilation } from '../compilation.ts';
-import { incoming } from '../ir/edit.ts';
+import { incoming, instrsIn, usesIn } from '../ir/edit.ts';
 import type { Block, FaultId, Phi, Value } from '../ir/ir.ts';
 import type { GangFunction, Label, Operand } from './code.ts';
 import { Polls } from './polls.ts';
@@ -10,6 +10,9 @@ import { Scalars } from './scalars.ts';
 import { tidy } from './tidy.ts';
 import { type Surroundings, writeWidenedLoop } from './widened-loop.ts';
 import { type Cell, Writer } from './writer.ts';
+
+const UNROLLED_TRIPS = 4;
+const MAX_UNROLLED_SIZE = 20;
 
 /** Turns a function into gang code. The loops that the cost model chose run on lanes; the rest stays scalar. */
 export function widen(c: Compilation): GangFunction {
@@ -28,6 +31,8 @@ class ScalarCode {
   readonly #scalars: Scalars;
   readonly #labels = new Map<Block, Label>();
   readonly #cells = new Map<Phi, Cell>();
+  /** Where the copies of an unrolled loop leave the values that are used after it. */
+  #results: ReadonlyMap<Value, Cell> = new Map();
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -45,6 +50,7 @@ class ScalarCode {
       case 'code':
         for (const phi of construct.block.phis) this.#scalars.define(phi, w.read(this.#cell(phi)));
         this.#instructions(construct.block);
+        for (const value of [...construct.block.phis, ...construct.block.instrs]) this.#keep(value as Value);
         return;
       case 'if':
         this.#branch(construct);
@@ -93,11 +99,36 @@ class ScalarCode {
       return;
     }
     this.#setPhis(loop.preheader, header);
-    this.#w.loop((label) => {
-      this.#labels.set(header, label);
-      this.#around.polls.poll(loop);
+    const w = this.#w;
+    const copies = this.#unrolls(loop) ? UNROLLED_TRIPS : 1;
+    const results = new Map(copies > 1 ? this.#outliving(loop).map((value) => [value, w.cell(value.type)]) : []);
+    this.#results = results;
+    const trip = (next: Label): void => {
+      this.#labels.set(header, next);
       this.write(body);
+    };
+    w.loop((again) => {
+      this.#around.polls.poll(loop);
+      for (let copy = 1; copy < copies; copy++) w.block(trip);
+      trip(again);
     });
+    for (const [value, { variable }] of results) this.#scalars.define(value, variable);
+  }
+
+  /** Each copy keeps its test. That takes fewer branches, and needs no second loop for the rest. */
+  #unrolls(loop: Loop): boolean {
+    const { header, blocks, children } = loop;
+    return children.length === 0 && !this.#around.cfg.isRare(header) && instrsIn(blocks).length <= MAX_UNROLLED_SIZE;
+  }
+
+  #outliving({ blocks }: Loop): Value[] {
+    const outside = this.#around.c.fn.blocks.filter((block) => !blocks.has(block));
+    return [...usesIn(outside).keys()].filter((value) => blocks.has(value.block));
+  }
+
+  #keep(value: Value): void {
+    const cell = this.#results.get(value);
+    if (cell) this.#w.assign(cell, this.#scalars.of(value));
   }
 
   #instructions({ instrs }: Block): void {

@@ -9,15 +9,16 @@ import { type ArrayRef, ELEMENT_BYTES, type Load, type Store, type Value } from 
 import { Accesses } from './accesses.ts';
 import { Accumulators } from './accumulators.ts';
 import type { Operand } from './code.ts';
-import { type Region, writeGang } from './gang.ts';
+import { writeGang } from './gang.ts';
 import { Lanes, type WideCell } from './lanes.ts';
+import type { Region } from './region.ts';
 import { remarkOnRegion } from './remarks.ts';
 import { type Cell, int, type Writer } from './writer.ts';
 
 /** A body with more instructions than this gains too little from an unmasked copy to pay for compiling it. */
 const MAX_DUPLICATED_SIZE = 600;
 /** Aligning costs a masked gang. It pays in a loop of at least this many trips and at most this many instructions. */
-const MIN_ALIGNED_TRIPS = 256;
+const MIN_ALIGNED_TRIPS = 2048;
 const MAX_ALIGNED_SIZE = 48;
 
 export type Surroundings = Pick<Region, 'c' | 'cfg' | 'scalars' | 'polls'> & { readonly w: Writer };

@@ -1,20 +1,36 @@
-import type { Range } from '../analysis/intervals.ts';
+import type { Cfg, Loop } from '../analysis/cfg.ts';
+import { INT32, type Range } from '../analysis/intervals.ts';
 import type { Ranges } from '../analysis/ranges.ts';
 import { rewrite } from '../ir/edit.ts';
-import type { IrFunction, Value } from '../ir/ir.ts';
+import type { Load, Value } from '../ir/ir.ts';
+import type { Term } from '../symbolic/terms.ts';
+
+const MAX_INDEX_DEPTH = 6;
 
 /**
  * Removes the bounds checks that ranges prove, and decides the comparisons and clamps that they settle. What is proved
  * only for this launch's sizes becomes a guard, so a launch that might miss gets a variant that keeps the check.
+ * A load under a condition is marked `safe` if it would be in bounds without it.
  */
-export function removeProvedChecks(fn: IrFunction, ranges: Ranges): void {
+export function removeProvedChecks(cfg: Cfg, ranges: Ranges): void {
+  const { fn } = cfg;
   const { terms } = ranges.intervals;
-  const needsNoClamp = (op: 'min' | 'max', range: Range, limit: Value): boolean => {
-    if (limit.op !== 'const' || !Number.isInteger(limit.value) || range.negativeZero || Object.is(limit.value, -0))
-      return false;
-    const [low, high] = op === 'min' ? [-Infinity, limit.value] : [limit.value, Infinity];
-    // A clamp that this launch needs is not worth a guard.
-    return low <= range.low.sample && range.high.sample <= high && ranges.fits(range, [low, high]);
+  /** Makes no guard for what this launch does not satisfy. */
+  const happensToFit = (range: Range, low: number, high: Term): boolean =>
+    low <= range.low.sample && range.high.sample <= high.sample && ranges.fits(range, [low, high]);
+  const isBeyond = (limit: Value, range: Range, side: 'above' | 'below'): boolean => {
+    if (limit.op !== 'const' || Object.is(limit.value, -0) || range.negativeZero) return false;
+    const [low, high] = side === 'above' ? [-Infinity, limit.value] : [limit.value, Infinity];
+    return happensToFit(range, low, terms.constant(high));
+  };
+  const isSafe = ({ array, args, block }: Load): boolean => {
+    const loop = cfg.loopOf(block);
+    const range = loop && !cfg.runsEveryTrip(block, loop) && rangeOnEveryTrip(args[0]!, loop, cfg, ranges);
+    return (
+      !!range &&
+      !array.local &&
+      happensToFit(range, 0, terms.min(terms.plus(array.length, -1), terms.constant(INT32[1])))
+    );
   };
   rewrite(fn, (instr, b) => {
     const [x, y] = instr.args as [Value, Value];
@@ -24,8 +40,11 @@ export function removeProvedChecks(fn: IrFunction, ranges: Ranges): void {
         ? 'remove'
         : undefined;
     }
-    if (instr.op === 'min' || instr.op === 'max')
-      return needsNoClamp(instr.op, ranges.at(x, instr.block), y) ? x : undefined;
+    if (instr.op === 'load') instr.safe = isSafe(instr);
+    if (instr.op === 'min' || instr.op === 'lesser')
+      return isBeyond(y, ranges.at(x, instr.block), 'above') ? x : undefined;
+    if (instr.op === 'max' || instr.op === 'greater')
+      return isBeyond(y, ranges.at(x, instr.block), 'below') ? x : undefined;
     if ((instr.op !== 'lt' && instr.op !== 'eq' && instr.op !== 'ne') || instr.block.mark) return undefined;
     const [left, right] = [ranges.at(x, instr.block), ranges.at(y, instr.block)];
     const below = left.high.greatest < right.low.least;
@@ -35,4 +54,27 @@ export function removeProvedChecks(fn: IrFunction, ranges: Ranges): void {
     if (below || left.low.least > right.high.greatest) return b.bool(instr.op === 'ne');
     return x === y && comparable ? b.bool(instr.op === 'eq') : undefined;
   });
+}
+
+/**
+ * The range that an index would have if every trip computed it. Only sums and products of 32-bit integers qualify:
+ * narrowing may pick instructions for the others that are right under the condition alone.
+ */
+function rangeOnEveryTrip(index: Value, loop: Loop, cfg: Cfg, ranges: Ranges): Range | undefined {
+  const { header } = loop;
+  const body = header.end.targets.filter((target) => loop.blocks.has(target));
+  const start = body.length === 1 && body[0]!.preds.length === 1 ? body[0]! : header;
+  const { intervals } = ranges;
+  const rangeOf = (value: Value, depth: number): Range | undefined => {
+    if (cfg.dominates(value.block, start)) return ranges.at(value, start);
+    if (depth === 0 || value.type !== 'f64' || !['add', 'sub', 'mul'].includes(value.op)) return undefined;
+    const [a, b] = value.args.map((arg) => rangeOf(arg, depth - 1));
+    if (!a || !b || !isInt32(a) || !isInt32(b)) return undefined;
+    return value.op === 'mul'
+      ? intervals.multiply(a, b)
+      : intervals.add(a, value.op === 'add' ? b : intervals.negate(b));
+  };
+  const isInt32 = (range: Range): boolean =>
+    INT32[0] <= range.low.sample && range.high.sample <= INT32[1] && ranges.fits(range, INT32);
+  return rangeOf(index, MAX_INDEX_DEPTH);
 }

@@ -88,6 +88,11 @@ class CostModel implements Frequencies {
     return mark && assumptions.atMost(trips, assumptions.terms.constant(FEW_TRIPS)) ? FEW_TRIPS / 3 : MANY_TRIPS;
   }
 
+  #isShorter({ header: { trips, mark } }: Loop, count: number): boolean {
+    const { assumptions } = this.#c.env;
+    return !!trips && mark !== this.#c.root && assumptions.atMost(trips, assumptions.terms.constant(count - 1));
+  }
+
   /** Without the loops inside it. */
   #scalarTrip(loop: Loop): number {
     const free = new Set<object>(checksOnCounter(loop).flatMap(({ assert }) => [assert, assert.args[0]!]));
@@ -113,7 +118,7 @@ class CostModel implements Frequencies {
     const trips = this.tripsOf(loop);
     const widest = Math.min(header.mark!.hasStrands ? STRANDS : trips, MAX_STACK_BYTES / privateBytes);
     let parts = tuning.parts ?? costs.parts;
-    while (parts > 1 && lanes * parts > widest) parts /= 2;
+    while (parts > 1 && (lanes * parts > widest || (!tuning.parts && this.#isShorter(loop, lanes * parts)))) parts /= 2;
     const cost = (trips / lanes + 1) * costs.perTrip + (header.phis.length - 1) * FOLD_COST * Math.log2(lanes);
     return { cost, widenings: [[header, { lanes, parts, doubles: costs.doubles }]] };
   }

@@ -1,11 +1,11 @@
 import { AffineForms } from '../analysis/affine.ts';
 import { type Carried, findCarried } from '../analysis/carried.ts';
-import { asCounted, type Cfg, exitEdges, type Loop } from '../analysis/cfg.ts';
+import { asCounted, type Cfg, exitEdges, isInvariant, type Loop } from '../analysis/cfg.ts';
 import { Conflicts, type Pair } from '../analysis/conflicts.ts';
 import type { Ranges } from '../analysis/ranges.ts';
 import type { Compilation } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
-import { isPure, type Load, type Store } from '../ir/ir.ts';
+import { type Block, isPure, type Load, type Store } from '../ir/ir.ts';
 import { Refusal } from '../refusal.ts';
 import { addressTerm } from './aliases.ts';
 import { findUpdates, type UpdateSite, useUpdates } from './shared-cells.ts';
@@ -67,7 +67,10 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
     const affine = (pair: Pair): boolean => pair.every((access) => conflicts.isAffine(access));
     const ours = (pair: Pair): boolean =>
       affine(pair) || pair[0].array !== pair[1].array || modifies(pair[0], accesses);
-    const conflict = conflicts.find(pairsOf(accesses).filter(ours));
+    const crowded = c.checkRaces
+      ? undefined
+      : accesses.find((each) => !conflicts.isAffine(each) && isCrowded(c, cfg, loop, each, ranges));
+    const conflict = conflicts.find(pairsOf(accesses).filter(ours)) ?? (crowded && ([crowded, crowded] as Pair));
     if (!conflict) continue;
     const [store, other] = conflict;
     const { array, loc } = store;
@@ -84,9 +87,7 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
       });
       continue;
     }
-    const unconditional = conflict.every(({ block }) =>
-      cfg.loopsAround(block).every((around) => cfg.runsEveryTrip(block, around)),
-    );
+    const unconditional = conflict.every(({ block }) => isUnconditional(cfg, block, loop));
     const sharedCell = store.args[0] === other.args[0] && modifies(store, accesses);
     if (unconditional && affine(conflict) && conflicts.isEvident(conflict) && !sharedCell) {
       if (!conflicts.movesWithLoop(store)) {
@@ -118,6 +119,23 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
   return updates;
 }
 
+/** Whether a store of changing values has fewer elements to go to than the launch has iterations, as in `a[i % 7] = v`. */
+function isCrowded(c: Compilation, cfg: Cfg, loop: Loop, { op, args, block }: Access, ranges: Ranges): boolean {
+  if (op !== 'store' || loop.header.mark !== c.root || isInvariant(args[1]!, loop)) return false;
+  const { assumptions } = c.env;
+  const { terms } = assumptions;
+  const { low, high } = ranges.at(args[0]!, block);
+  return (
+    isUnconditional(cfg, block, loop) && assumptions.atMost(terms.plus(terms.sub(high, low), 2), c.translation.count)
+  );
+}
+
+/** Whether nothing but the tests of inner loops stands between an iteration of `loop` and `block`. */
+function isUnconditional(cfg: Cfg, block: Block, loop: Loop): boolean {
+  const own = cfg.loopOf(block)!;
+  return cfg.runsEveryTrip(block, own) && (own === loop || isUnconditional(cfg, own.preheader, loop));
+}
+
 /** An innermost counting loop with one way out, which carries nothing but reductions that may be regrouped. */
 function couldTakeLanes(c: Compilation, cfg: Cfg, loop: Loop, ranges: Ranges): boolean {
   const counted = asCounted(loop);
@@ -134,8 +152,8 @@ function couldTakeLanes(c: Compilation, cfg: Cfg, loop: Loop, ranges: Ranges): b
   return Array.isArray(carried) && carried.every((variable) => mayRegroup(c, variable, ranges));
 }
 
-function mayRegroup(c: Compilation, { phi, reduction, skips }: Carried, ranges: Ranges): boolean {
-  if (reduction.kind !== 'fold' || !reduction.rounds) return !skips;
+function mayRegroup(c: Compilation, { phi, reduction, skips, selectsAt }: Carried, ranges: Ranges): boolean {
+  if (reduction.kind !== 'fold' || !reduction.rounds) return !skips && !selectsAt;
   const range = ranges.at(phi);
   if (!range.whole) return c.env.precision !== 'exact';
   // A product that starts from 0 is small, though its parts are not.

@@ -26,6 +26,9 @@ export function markReductions(c: Compilation, cfg: Cfg, ranges: Ranges): void {
     const { mark } = loop.header;
     if (!mark) continue;
     const carried = findCarried(cfg, loop, ranges);
+    const search = Array.isArray(carried) && c.rankCells && carried.find(({ selectsAt }) => selectsAt);
+    // Ranks run their shards at the same time, so none can hand a value on to the next.
+    if (search && mark === c.root) refuse({ phi: search.phi, readAt: search.selectsAt! });
     if (Array.isArray(carried)) separate(c, loop, carried, ranges);
     else if (mark.kind === 'independent') loop.header.mark = undefined;
     else refuse(carried);
@@ -62,7 +65,16 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
       advice: 'Read the element into a constant before the test.',
     });
   }
-  const inOrder = skipper || (!isRoot && carried.some(unconverted));
+  const searcher = carried.find(({ selectsAt }) => selectsAt);
+  if (searcher) {
+    c.remarks.push({
+      kind: 'in-order',
+      loc: searcher.selectsAt!,
+      message: 'This search depends on what earlier iterations found, so the loop runs in order',
+      advice: 'Keep the best value in a variable, and write if (v < best) { best = v; at = i; }, or use Math.min.',
+    });
+  }
+  const inOrder = skipper || searcher || (!isRoot && carried.some(unconverted));
   if (inOrder) mark.kind = 'ordered';
   if (inOrder && !isRoot) return;
   if (isRoot && carried.length > 0) mark.maxTrips = c.translation.blockSize;
@@ -85,7 +97,10 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
       c.results = c.results.map(
         (result): Result => (result.start === phi ? { start, reduction: phi.reduction } : result),
       );
-      const first = variable.skips ? handedOn(c, loop, phi, start) : b.like(phi, neutralValue(phi, start, ranges));
+      const first =
+        variable.skips || variable.selectsAt
+          ? handedOn(c, loop, phi, start)
+          : b.like(phi, neutralValue(phi, start, ranges));
       setIncoming(phi, loop.preheader, first);
     } else if (
       reduction.kind === 'fold' &&
@@ -121,12 +136,13 @@ function handedOn({ fn, env, translation }: Compilation, loop: Loop, phi: Phi, s
   const isFlag = phi.type === 'bool';
 
   const after = new Builder(fn, exit, phi.loc);
-  const number = isFlag ? after.op('select', phi, after.f64(1), after.f64(0)) : phi;
+  const number = isFlag ? after.op('select', phi, after.f64(1), after.f64(0)) : after.convert('f64', phi);
   after.store(words, after.f64(0), after.op('highword', number));
   after.store(words, after.f64(1), after.op('lowword', number));
   const b = new Builder(fn, loop.preheader, phi.loc);
   const handed = b.op('fromwords', b.load(words, b.f64(0)), b.load(words, b.f64(1)));
-  return b.op('select', b.op('eq', init, b.f64(0)), start, isFlag ? b.op('ne', handed, b.f64(0)) : handed);
+  const typed = isFlag ? b.op('ne', handed, b.f64(0)) : phi.type === 'i32' ? b.op('toint32', handed) : handed;
+  return b.op('select', b.op('eq', init, b.f64(0)), start, typed);
 }
 
 function neutralValue({ reduction, type }: Phi, start: Value, ranges: Ranges): number {

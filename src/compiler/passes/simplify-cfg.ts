@@ -29,7 +29,7 @@ export function simplifyCfg(fn: IrFunction): void {
   const cfg = new Cfg(fn);
   const headers = new Set(cfg.loops.map(({ header }) => header));
   const replacements: Replacements = new Map();
-  const removed = new Set<Block>();
+  const removed = new Set(fn.blocks.filter((block) => bypass(block, headers)));
   for (const block of fn.blocks.toReversed()) {
     while (!removed.has(block)) {
       const gone =
@@ -42,6 +42,22 @@ export function simplifyCfg(fn: IrFunction): void {
   }
   fn.blocks = fn.blocks.filter((block) => !removed.has(block));
   replaceUses(fn.blocks, replacements);
+}
+
+/** Sends the jumps into an empty merge straight on to the next. */
+function bypass(block: Block, headers: ReadonlySet<Block>): boolean {
+  const { preds, phis, instrs, end } = block;
+  const next = end.targets[0]!;
+  const isEmpty = preds.length > 1 && phis.length + instrs.length === 0 && end.op === 'jump';
+  if (!isEmpty || headers.has(block) || headers.has(next) || next.preds.length === 1) return false;
+  if (preds.some((pred) => pred.end.op !== 'jump')) return false;
+  for (const pred of preds) {
+    for (const phi of next.phis) phi.args.push(incoming(phi, block));
+    next.preds.push(pred);
+    pred.end.targets = [next];
+  }
+  removePred(next, block);
+  return true;
 }
 
 function absorbSuccessor(block: Block, headers: ReadonlySet<Block>, replacements: Replacements): Block[] | undefined {
@@ -57,7 +73,7 @@ function flattenBranch(fn: IrFunction, block: Block, headers: ReadonlySet<Block>
   const { op, args, targets, loc } = block.end;
   if (op !== 'branch' || block.mark) return undefined;
   const isArm = (arm: Block): boolean =>
-    arm.preds.length === 1 && arm.phis.length === 0 && arm.end.op === 'jump' && arm.instrs.every(isPure);
+    arm.preds.length === 1 && arm.phis.length === 0 && arm.end.op === 'jump' && arm.instrs.every(maySpeculate);
   const [yes, no] = targets.map((target) =>
     isArm(target) ? { from: target, to: target.end.targets[0]! } : { from: block, to: target },
   );
@@ -89,7 +105,7 @@ function joinTests(fn: IrFunction, block: Block, headers: ReadonlySet<Block>): B
   if (op !== 'branch' || headers.has(block)) return undefined;
   for (const [k, second] of targets.entries()) {
     const isTest = second.preds.length === 1 && second.phis.length === 0 && second.end.op === 'branch';
-    if (!isTest || !second.instrs.every(isPure) || costOfAll(second.instrs) > MAX_SPECULATED_COST) continue;
+    if (!isTest || !second.instrs.every(maySpeculate) || costOfAll(second.instrs) > MAX_SPECULATED_COST) continue;
     const early = routeOf(block, targets[1 - k]!);
     const routes = second.end.targets.map((target) => routeOf(second, target));
     const same = routes.findIndex(({ to }) => to === early.to);
@@ -121,6 +137,10 @@ function routeOf(source: Block, target: Block): { through: Block[]; from: Block;
     to = to.end.targets[0]!;
   }
   return { through, from: through.at(-1) ?? source, to };
+}
+
+function maySpeculate(instr: Instr): boolean {
+  return isPure(instr) || (instr.op === 'load' && !!instr.safe);
 }
 
 function costOfAll(instrs: readonly Instr[]): number {

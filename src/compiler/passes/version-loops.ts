@@ -52,27 +52,43 @@ export function checksOnCounter(loop: Loop): CounterCheck[] {
   });
 }
 
-function version({ fn }: Compilation, loop: Loop): void {
+function version({ fn, env }: Compilation, loop: Loop): void {
   const counted = asCounted(loop)!;
   const checks = checksOnCounter(loop);
   const { header } = loop;
   const fork = splitEdge(fn, header.preds.find((pred) => pred !== loop.latch)!, header);
   const copies = copyLoop(fn, loop, splitEdge(fn, fork, header), splitEdge(fn, header, counted.exit));
   const b = new Builder(fn, fork, header.end.loc);
-  const brief = b.op('ltu', b.op('sub', counted.limit, counted.init), b.i32(MAX_BRIEF_TRIPS));
-  const inBounds = checks.reduce((all, check) => b.op('and', all, holdsThroughout(b, counted, check)), brief);
+  const inBounds = holdThroughout(b, counted, checks);
   fork.end = { op: 'branch', args: [inBounds], targets: [fork.end.targets[0]!, copies.entry], loc: b.loc };
   copies.entry.preds.push(fork);
   for (const { assert } of checks) assert.block.instrs = assert.block.instrs.filter((instr) => instr !== assert);
   copies.header.rare = true;
-  header.brief = true;
+  const { assumptions } = env;
+  const isShort = ({ length }: CounterCheck): boolean =>
+    length.op === 'param' &&
+    typeof length.source !== 'string' &&
+    assumptions.atMost(length.source, assumptions.terms.constant(MAX_BRIEF_TRIPS));
+  header.brief = checks.some(isShort);
 }
 
-/** The first index is in bounds, and the trips do not outnumber the elements from there on. */
-function holdsThroughout(b: Builder, { init, limit }: CountedLoop, { offsets, length }: CounterCheck): Value {
-  const first = offsets.reduce((sum, offset) => b.op('add', sum, offset), init);
-  const overruns = b.op('ltu', b.op('sub', length, first), b.op('sub', limit, init));
-  return b.op('not', b.op('or', b.op('ltu', length, first), overruns));
+/** For each index: `0 <= first <= end <= length`. The checks on one index share their shortest length. */
+function holdThroughout(b: Builder, { init, limit }: CountedLoop, checks: readonly CounterCheck[]): Value {
+  const byIndex = new Map(checks.map((check) => [indexOf(check), check]));
+  const overruns = [...byIndex].map(([index, { offsets }]) => {
+    const lengths = checks.filter((check) => indexOf(check) === index).map(({ length }) => length);
+    const [first, end] = [init, limit].map((bound) => offsets.reduce((sum, offset) => b.op('add', sum, offset), bound));
+    const shortest = lengths.reduce((x, y) => b.op('select', b.op('ltu', x, y), x, y));
+    return b.op('or', b.op('ltu', end!, first!), b.op('ltu', shortest, end!));
+  });
+  return b.op(
+    'not',
+    overruns.reduce((x, y) => b.op('or', x, y)),
+  );
+}
+
+function indexOf({ assert }: CounterCheck): Value {
+  return assert.args[0]!.args[0]!;
 }
 
 /** A copy of the loop that leaves by the same exit, and the block from which it is entered. */

@@ -11,7 +11,9 @@ export type Step =
   /** Whether the values at two paths pass a test. */
   | { readonly kind: 'relation'; readonly of: Path; readonly to: Path; readonly test: (a: never, b: never) => boolean }
   /** A value that is worked out from another at each launch. */
-  | { readonly kind: 'derived'; readonly of: Path; readonly derive: (value: never) => unknown };
+  | { readonly kind: 'derived'; readonly of: Path; readonly derive: (value: never) => unknown }
+  /** The same, from several others. */
+  | { readonly kind: 'computed'; readonly from: readonly Path[]; readonly compute: (...values: never[]) => unknown };
 
 /** What a launch must find at a path for the compiled code to be right. */
 export type Expectation =

@@ -21,6 +21,7 @@ export function afterPasses(text, names, { precision = 'exact', branchesDiverge 
     facts: { branchesDiverge, fma: true, rsqrtBits: 12 },
     tuning: { verify: true, threading },
     remarks: [],
+    extents: new Map(),
     widenings: new Map(header ? [[header, { lanes: 8, parts: 1 }]] : []),
   };
   runPasses(

@@ -1,0 +1,144 @@
+import { KernelError, kernel, parallel } from 'lanewise';
+import { expect, test } from 'vitest';
+import { blank, integers, make, N, reals } from '../language/data.js';
+import { errorOf, expectPlainAnswer, markedText, reasonsForOrder, testLoop } from '../language/oracle.js';
+
+test.each([
+  [
+    (a) => {
+      for (const i of parallel(1, a.length)) a[i] = a[i - 1];
+    },
+    "One iteration of the parallel loop stores an element of 'a' that another reads",
+  ],
+  [
+    (a) => {
+      for (const i of parallel(a.length - 1)) a[i] += a[i + 1];
+    },
+    "One iteration of the parallel loop stores an element of 'a' that another reads",
+  ],
+  [
+    (a) => {
+      for (const i of parallel(100)) for (let k = 0; k < 4; k++) a[3 * i + k] = i;
+    },
+    "One iteration of the parallel loop stores an element of 'a' that another also stores",
+  ],
+  [
+    (a) => {
+      for (const i of parallel(a.length)) a[0] = i;
+    },
+    "Every iteration of the parallel loop stores to the same element of 'a'",
+  ],
+  [
+    (a) => {
+      for (const y of parallel(10)) for (const x of parallel(10)) a[y] = x;
+    },
+    "Every iteration of the parallel loop stores to the same element of 'a'",
+  ],
+])('a conflict that the source shows is refused: %#', (fn, cause) => {
+  const error = errorOf(() => kernel(fn)(blank()));
+  expect(error).toBeInstanceOf(KernelError);
+  expect(error.message.slice(0, cause.length)).toBe(cause);
+  expect(markedText(error)).toMatch(/^a\[/);
+});
+
+const runsInOrder = (fn, args) => reasonsForOrder(fn, args).length > 0;
+
+test('affine indices are decided exactly, at launch', () => {
+  const shift = (a, count, stride, offset) => {
+    for (const i of parallel(count)) a[stride * i + offset] = a[stride * i] + 1;
+  };
+  // biome-ignore format: count, stride, offset and whether iterations meet
+  const launches = [
+    [300, 2, 1, false], [300, 2, 0, false], [300, 2, 2, true], [300, 1, 300, false], [300, 1, 299, true],
+    [300, 3, 7, false], [300, 0, 5, true], [1, 1, 1, false],
+  ];
+  for (const [count, stride, offset, meets] of launches) {
+    const makeArgs = () => [reals(1, 0, 1), count, stride, offset];
+    expectPlainAnswer(shift, makeArgs, { on: ['auto'] });
+    expect(runsInOrder(shift, makeArgs()), `${[count, stride, offset]}`).toBe(meets);
+  }
+});
+
+test('views are compared by address, over arguments and captures, whatever their types', () => {
+  const whole = blank(2 * N);
+  const captured = whole.subarray(0, N);
+  const double = (to) => {
+    for (const i of parallel(N)) to[i] = captured[i] * 2 + 1;
+  };
+  const compiled = kernel(double);
+  for (const [view, meets] of [
+    [whole.subarray(N), false],
+    [whole.subarray(0), false],
+    [whole.subarray(N - 1), true],
+    [whole.subarray(1), true],
+    [new Float32Array(whole.buffer, 4), true],
+  ]) {
+    const [got, want] = [compiled, double].map((fn) => {
+      whole.set(reals(1, 0, 1, 2 * N));
+      fn(view);
+      return whole.slice();
+    });
+    expect(got).toEqual(want);
+    const reasons = reasonsForOrder(double, [view]);
+    expect(reasons).toEqual(meets ? [expect.stringContaining("'to' and 'captured', which overlap")] : []);
+  }
+});
+
+test('rows, columns, halves and triangles of one array run in parallel', () => {
+  const rearrange = (a, n) => {
+    for (const y of parallel(n)) for (let x = 1; x < n; x++) a[y * n + x] += a[y * n + x - 1];
+    for (const x of parallel(n)) for (let y = 1; y < n; y++) a[y * n + x] += a[(y - 1) * n + x];
+    for (const i of parallel(a.length >> 1)) [a[i], a[a.length - 1 - i]] = [a[a.length - 1 - i], a[i]];
+    for (const y of parallel(1, n)) for (let x = 0; x <= y; x++) a[y * n + x] -= a[x];
+  };
+  const makeArgs = () => [reals(1, 0, 1, 41 * 41), 41];
+  expectPlainAnswer(rearrange, makeArgs);
+  expect(reasonsForOrder(rearrange, makeArgs())).toEqual([]);
+});
+
+testLoop(
+  'conflicts under conditions and through counters give the plain answer',
+  (values, found, next, sorted) => {
+    for (const i of parallel(values.length)) if (values[i] === 3) found[0] = i;
+    for (const i of parallel(values.length)) sorted[next[values[i]]++] = i;
+  },
+  () => [make(Int32Array, 50_000, (i) => (i * 7) % 10), blank(1), make(Int32Array, 10, (k) => 5000 * k), blank(50_000)],
+  { threads: 3 },
+);
+
+test.each(['auto', 'wasm'])('checkRaces names both iterations on %s', (target) => {
+  const racy = (fn) => kernel(fn, { checkRaces: true, target });
+  const scatter = racy((order, out) => {
+    for (const i of parallel(order.length)) out[order[i]] = i;
+  });
+  const order = make(Int32Array, N, (i) => (i * 5) % N);
+  const out = blank();
+  scatter(order, out);
+  expect(out[10]).toBe(2);
+  order[900] = 10;
+  const error = errorOf(() => scatter(order, out));
+  expect(error).toBeInstanceOf(KernelError);
+  expect(error.message).toMatch(/^Iterations 2 and 900 of the parallel loop both use 'out\[10\]'/);
+  expect(markedText(error)).toMatch(/^out\[order\[i\]\] = i/);
+
+  const gather = racy((from, a) => {
+    for (const i of parallel(a.length)) a[i] = a[from[i]] + 1;
+  });
+  const from = make(Int32Array, N, (i) => (i === 40 ? 700 : i));
+  expect(errorOf(() => gather(from, blank())).message).toMatch(/^Iterations 40 and 700 .* 'a\[700\]'/);
+});
+
+testLoop(
+  'checkRaces allows reductions and shared cells',
+  (values, bins, weights) => {
+    let total = 0;
+    for (const i of parallel(values.length)) {
+      total += values[i];
+      bins[values[i]]++;
+    }
+    for (const i of parallel(values.length)) weights[values[i]] += 0.1;
+    return total;
+  },
+  () => [integers(1, 0, 9), new Int32Array(9), blank(9)],
+  { checkRaces: true, on: ['auto'] },
+);
