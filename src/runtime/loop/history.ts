@@ -1,5 +1,7 @@
 /** A loop that is expected to end within this time runs without a look at the clock. */
 const UNWATCHED_NANOS = 3000;
+/** The same, for a loop that may not leave its thread however long it takes. */
+const UNWATCHED_ALONE_NANOS = 200_000;
 /** One call in so many is timed even so. */
 const SAMPLE_INTERVAL = 64;
 /** A loop that has surprised is timed for this many calls. */
@@ -15,7 +17,7 @@ export class LoopHistory {
   #measured = false;
   #waryCalls = 0;
   #unwatchedCalls = 0;
-  #unwatchedUnits = 0;
+  #knownUnits = 0;
 
   constructor(estimatedNanosPerUnit: number) {
     this.#latest = this.#previous = Math.max(estimatedNanosPerUnit || 0, LEAST_NANOS_PER_UNIT);
@@ -32,8 +34,9 @@ export class LoopHistory {
   }
 
   /** Whether this call may run in one piece, untimed. */
-  admitsUnwatched(units: number): boolean {
-    if (units > this.#unwatchedUnits || this.#unwatchedCalls === 0) return false;
+  admitsUnwatched(units: number, threads: number): boolean {
+    const limit = threads > 1 ? UNWATCHED_NANOS : UNWATCHED_ALONE_NANOS;
+    if (this.#unwatchedCalls === 0 || units > this.#knownUnits || units * this.#latest > limit) return false;
     this.#unwatchedCalls--;
     return true;
   }
@@ -45,10 +48,8 @@ export class LoopHistory {
     this.#latest = cost;
     this.#measured = true;
     if (this.#waryCalls > 0) this.#waryCalls--;
-    const known = Math.max(this.#unwatchedUnits, units * EXTRAPOLATION);
-    this.#unwatchedUnits = Math.min(known, UNWATCHED_NANOS / this.nanosPerUnit);
-    // After a slow call, time the next one too, to learn whether the loop has changed.
-    this.#unwatchedCalls = this.#waryCalls === 0 && nanos < UNWATCHED_NANOS ? SAMPLE_INTERVAL : 0;
+    this.#knownUnits = Math.max(this.#knownUnits, units * EXTRAPOLATION);
+    this.#unwatchedCalls = this.#waryCalls === 0 ? SAMPLE_INTERVAL : 0;
   }
 
   /** Notes that the cost per unit may have leapt, for example because an inner loop's bound has grown. */

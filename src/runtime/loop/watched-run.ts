@@ -34,7 +34,7 @@ function isWorthForking(job: LoopJob, first: number, nanosPerUnit: number): bool
 }
 
 /** Whether the loop runs in a task whose group or asynchronous call has been cancelled. */
-function isCancelled(): boolean {
+export function isCancelled(): boolean {
   return hasPool() && poolThread().isCancelled;
 }
 
