@@ -63,16 +63,17 @@ export class MaskPlan {
     return this.#retries.has(site);
   }
 
-  /** The arms in the order in which they run. The one that goes round the loop comes last, where it can jump. */
+  /**
+   * The arms in the order in which they run. An empty one comes first, where it sets the phis of all lanes without a
+   * mask. The one that goes round the loop comes last, where it can jump.
+   */
   arms({ yes, no }: Branch): { first: Construct[]; last: Construct[]; firstIsYes: boolean } {
-    const rank = ([head]: Construct[]): number =>
-      head!.kind !== 'edge'
-        ? head!.kind === 'code' && this.#cfg.isDoomed(head!.block)
-          ? -1
-          : 1
-        : this.#cfg.isBackEdge(head!.from, head!.to)
-          ? 2
-          : 0;
+    const rank = (arm: Construct[]): number => {
+      if (arm[0]!.kind === 'code' && this.#cfg.isDoomed(arm[0]!.block)) return -1;
+      const work = arm.find((construct) => construct.kind !== 'code' || construct.block.instrs.length > 0)!;
+      if (work.kind !== 'edge') return 1;
+      return this.#cfg.isBackEdge(work.from, work.to) ? 2 : 0;
+    };
     return rank(no) < rank(yes)
       ? { first: no, last: yes, firstIsYes: false }
       : { first: yes, last: no, firstIsYes: true };

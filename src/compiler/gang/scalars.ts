@@ -12,6 +12,7 @@ const MAX_UNROLLED_FILL = 8;
 export class Scalars {
   readonly #w: Writer;
   readonly #operands = new Map<Value, Operand>();
+  readonly #displaced = new Map<Operand, readonly [base: Operand, offset: number]>();
 
   constructor(w: Writer) {
     this.#w = w;
@@ -26,6 +27,12 @@ export class Scalars {
     this.#operands.set(value, operand);
   }
 
+  /** Defines `value` as a sum that does not wrap, so that its accesses can share the address of `base`. */
+  defineDisplaced(value: Value, base: Operand, offset: number): void {
+    this.define(value, this.#w.op('add', base, int(offset)));
+    this.#displaced.set(this.of(value), [base, offset]);
+  }
+
   /** Any instruction that cannot fault. */
   run(instr: Instr): void {
     const w = this.#w;
@@ -35,8 +42,8 @@ export class Scalars {
       case 'store':
       case 'update': {
         const [root, offset] = splitIndex(instr.args[0]!);
-        const place = { memory: w.memoryOf(instr.array), offset };
-        const index = this.of(root);
+        const [index, displacement] = this.#displaced.get(this.of(root)) ?? [this.of(root), 0];
+        const place = { memory: w.memoryOf(instr.array), offset: offset + displacement };
         const load = (): Operand =>
           w.evaluate(elementType(instr.array.element), { op: 'load', ...place, args: [index] });
         if (instr.op === 'load') this.define(instr, load());

@@ -1,4 +1,4 @@
-import { asCounted, Cfg, type Loop } from '../analysis/cfg.ts';
+import { asCounted, Cfg, type CountedLoop, type Loop } from '../analysis/cfg.ts';
 import { type Construct, structure } from '../analysis/structure.ts';
 import type { Compilation } from '../compilation.ts';
 import { incoming, instrsIn, usesIn } from '../ir/edit.ts';
@@ -9,7 +9,7 @@ import { remarkOnScalarCode } from './remarks.ts';
 import { Scalars } from './scalars.ts';
 import { tidy } from './tidy.ts';
 import { type Surroundings, writeWidenedLoop } from './widened-loop.ts';
-import { type Cell, Writer } from './writer.ts';
+import { type Cell, int, Writer } from './writer.ts';
 
 const UNROLLED_TRIPS = 4;
 const MAX_UNROLLED_SIZE = 20;
@@ -33,6 +33,8 @@ class ScalarCode {
   readonly #cells = new Map<Phi, Cell>();
   /** Where the copies of an unrolled loop leave the values that are used after it. */
   #results: ReadonlyMap<Value, Cell> = new Map();
+  /** A later copy of a counted loop. Its test and its accesses are written in terms of the first copy's counter. */
+  #copy: { readonly counted: CountedLoop; readonly first: Operand; readonly ahead: number } | undefined;
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -48,9 +50,7 @@ class ScalarCode {
     const w = this.#w;
     switch (construct.kind) {
       case 'code':
-        for (const phi of construct.block.phis) this.#scalars.define(phi, w.read(this.#cell(phi)));
-        this.#instructions(construct.block);
-        for (const value of [...construct.block.phis, ...construct.block.instrs]) this.#keep(value as Value);
+        this.#code(construct.block);
         return;
       case 'if':
         this.#branch(construct);
@@ -100,19 +100,48 @@ class ScalarCode {
     }
     this.#setPhis(loop.preheader, header);
     const w = this.#w;
-    const copies = this.#unrolls(loop) ? UNROLLED_TRIPS : 1;
-    const results = new Map(copies > 1 ? this.#outliving(loop).map((value) => [value, w.cell(value.type)]) : []);
-    this.#results = results;
     const trip = (next: Label): void => {
       this.#labels.set(header, next);
       this.write(body);
     };
+    if (this.#unrolls(loop)) this.#unrolled(loop, trip);
+    else
+      w.loop((again) => {
+        this.#around.polls.poll(loop);
+        trip(again);
+      });
+  }
+
+  #unrolled(loop: Loop, trip: (next: Label) => void): void {
+    const w = this.#w;
+    const counted = asCounted(loop);
+    const results = new Map(this.#outliving(loop).map((value) => [value, w.cell(value.type)]));
+    this.#results = results;
     w.loop((again) => {
       this.#around.polls.poll(loop);
-      for (let copy = 1; copy < copies; copy++) w.block(trip);
-      trip(again);
+      const first = counted?.counter.type === 'i32' && w.read(this.#cell(counted.counter));
+      for (let ahead = 0; ahead < UNROLLED_TRIPS; ahead++) {
+        this.#copy = first && ahead > 0 ? { counted, first, ahead } : undefined;
+        if (ahead < UNROLLED_TRIPS - 1) w.block(trip);
+        else trip(again);
+      }
     });
+    this.#copy = undefined;
+    this.#results = new Map();
     for (const [value, { variable }] of results) this.#scalars.define(value, variable);
+  }
+
+  #code(block: Block): void {
+    const [w, scalars] = [this.#w, this.#scalars];
+    const copy = this.#copy?.counted.counter.block === block ? this.#copy : undefined;
+    for (const phi of block.phis) scalars.define(phi, w.read(this.#cell(phi)));
+    if (copy) scalars.defineDisplaced(copy.counted.counter, copy.first, copy.ahead);
+    this.#instructions(block);
+    if (copy) {
+      const left = w.op('sub', scalars.of(copy.counted.limit), copy.first);
+      scalars.define(block.end.args[0]!, w.test('ltu', int(copy.ahead), left));
+    }
+    for (const value of [...block.phis, ...block.instrs]) this.#keep(value as Value);
   }
 
   /** Each copy keeps its test. That takes fewer branches, and needs no second loop for the rest. */

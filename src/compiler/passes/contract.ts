@@ -11,15 +11,24 @@ const REFINED_BITS = 22;
  * What the fast precisions allow on reals, before the math library is inlined, whose code must stay as written.
  *
  *     a * b + c          =>   fma(a, b, c)
+ *     a * b + c * d + k  =>   fma(a, b, fma(c, d, k)), where k is a constant or an argument
  *     a / (x * sqrt(x))  =>   a * r * r * r, where r is a refined estimate of 1 / sqrt(x)
  */
 export function contract({ fn, env, facts }: Compilation): void {
   if (env.precision === 'exact') return;
   const reals = new Reals(fn);
   const uses = usesIn(fn.blocks);
-  const made = new Set<Value>();
+  /** Each new value, and the instruction whose place it took. */
+  const made = new Map<Value, Value>();
   const isReal = (value: Value): boolean => reals.has(value) || made.has(value);
-  const once = (value: Value): boolean => made.has(value) || uses.get(value)?.length === 1;
+  const once = (value: Value): boolean => uses.get(made.get(value) ?? value)?.length === 1;
+  /** A sum of products with `addend` in it, at no cost but that of a product turned into a fused one. */
+  const absorb = (b: Builder, sum: Value, addend: Value): Value | undefined => {
+    if (!isReal(sum) || !once(sum) || sum.block !== b.block) return undefined;
+    const [p, q, rest] = sum.args as [Value, Value, Value];
+    const inner = sum.op === 'mul' ? addend : sum.op === 'fma' && absorb(b, rest, addend);
+    return inner ? b.op('fma', p, q, inner) : undefined;
+  };
 
   rewrite(fn, (instr, b) => {
     const [x, y] = instr.args as [Value, Value];
@@ -27,6 +36,7 @@ export function contract({ fn, env, facts }: Compilation): void {
     let result: Value | undefined;
     if (instr.op === 'div' && instr.type === 'f32' && facts.rsqrtBits >= 12 && once(y))
       result = overRoot(b, x, y, once, facts.rsqrtBits);
+    else if (instr.op === 'add' && x.op === 'fma' && (y.op === 'const' || y.op === 'param')) result = absorb(b, x, y);
     else if ((instr.op === 'add' || instr.op === 'sub') && facts.fma) {
       // A product that is needed anyway gains nothing from fusing, so prefer one that is not.
       const product = [y, x].find((each) => fusible(each) && once(each)) ?? [y, x].find(fusible);
@@ -38,7 +48,7 @@ export function contract({ fn, env, facts }: Compilation): void {
           ? b.op('fma', p, q, subtracts ? b.op('neg', y) : y)
           : b.op('fma', subtracts ? b.op('neg', p) : p, q, x);
     }
-    if (result) made.add(result);
+    if (result) made.set(result, instr as Value);
     return result;
   });
 }
