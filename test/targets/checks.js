@@ -1,8 +1,7 @@
-// Gathers many small checks into one function of gang code, so that they share a run of the C compiler.
+// Gathers many small checks into one function of gang code, so that they share one compilation.
 import { Lanes } from '#dist/compiler/gang/lanes';
 import { Writer } from '#dist/compiler/gang/writer';
 import { layOutBlock, SLOTS } from '#dist/compiler/targets/block-layout';
-import { printC } from '#dist/compiler/targets/c/print';
 
 export const ARRAY_TYPES = {
   i8: Int8Array,
@@ -16,14 +15,12 @@ export const ARRAY_TYPES = {
 };
 
 export class Checks {
-  #target;
   #arrays = new Map();
   #expected = [];
 
-  constructor(target) {
-    this.#target = target;
-    this.facts = target.facts;
-    this.w = new Writer(target.facts.registerBytes);
+  constructor(facts) {
+    this.facts = facts;
+    this.w = new Writer(facts.registerBytes);
     this.lanes = new Lanes(this.w, 1, 'm32');
   }
 
@@ -55,18 +52,18 @@ export class Checks {
     }
   }
 
-  print(write) {
+  /** The gang code that `write` appends, and the layout of its block. */
+  finish(write) {
     const { w } = this;
     const body = w.nested(write);
     const gang = { variables: w.variables, params: w.params, memories: w.memories, body, results: 0, faultValues: 0 };
-    const layout = layOutBlock(gang);
-    return { layout, source: printC(gang, layout, this.#target, 'loop') };
+    return [gang, layOutBlock(gang)];
   }
 
-  /** The first wrong element of each output that `write` declares. */
+  /** The first wrong element of each output that `write` declares. `build` is what `toolchain` gives, or `buildWasm`. */
   failures(build, write) {
-    const { layout, source } = this.print(write);
-    const run = build({ source, flags: this.#target.flags, symbol: 'loop' });
+    const [gang, layout] = this.finish(write);
+    const run = build(gang, layout);
     const block = new Float64Array(layout.slots);
     block[SLOTS.count] = block[SLOTS.unit] = 1;
     run(block, new Map([...layout.arrays].map(([array, slot]) => [slot, this.#arrays.get(array)])), 0, 1);

@@ -1,6 +1,5 @@
 // Makes the target 'neon' usable on x86-64: each call of a loop runs under QEMU, on a copy of its memory.
 import { SLOTS } from '#dist/compiler/targets/block-layout';
-import { printC } from '#dist/compiler/targets/c/print';
 import { C_TARGETS } from '#dist/compiler/targets/c/targets';
 import { cpuBackend } from '#dist/launch/cpu/backend';
 import { BACKENDS } from '#dist/launch/platform';
@@ -46,11 +45,10 @@ export function emulateNeon(build) {
     open: () => workspace,
   };
 
-  function print(gang, layout, symbol) {
-    const { flags } = C_TARGETS.neon;
+  function print(gang, layout) {
     const slots = [...layout.arrays.values(), ...(layout.results > 0 ? [SLOTS.partials] : [])];
     const load = () => {
-      const call = build({ source: printC(gang, layout, C_TARGETS.neon, symbol), flags, symbol });
+      const call = build(gang, layout);
       // The scheduler would cut so slow a loop into single units. Its first call does all the work, in two pieces.
       const entry = (address, start) => {
         if (start > 0) return LoopStatus.done;

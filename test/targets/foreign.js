@@ -3,17 +3,22 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SLOTS } from '#dist/compiler/targets/block-layout';
+import { printC } from '#dist/compiler/targets/c/print';
+import { C_TARGETS } from '#dist/compiler/targets/c/targets';
 import { compileFlags } from '#dist/native/compiler';
+import { nativeTargets } from '#dist/native/cpu';
 import { requireComponent } from '../support/components.js';
 
 const HARNESS = fileURLToPath(new URL('fixtures/run-loop.c', import.meta.url));
+const SYMBOL = 'loop';
 const ARM_LIBRARIES = '/usr/aarch64-linux-gnu';
 
 const harnesses = new Set();
 let libraries = 0;
 
-/** `compiler` is 'gcc' or 'clang'. Files go into `folder`. */
+/** `compiler` is 'gcc' or 'clang'. Files go into `folder`. The result builds gang code into a function like `callLoop`. */
 export function toolchain(context, folder, compiler, target) {
+  context.skip(target !== 'neon' && !nativeTargets().includes(target), `this CPU has no ${target}`);
   const emulated = target === 'neon' && process.arch !== 'arm64';
   const gcc = requireComponent(context, emulated ? 'aarch64-linux-gnu-gcc' : 'gcc');
   const clang = () => [requireComponent(context, 'clang'), ...(emulated ? ['--target=aarch64-linux-gnu'] : [])];
@@ -23,21 +28,12 @@ export function toolchain(context, folder, compiler, target) {
   if (!harnesses.has(harness)) execFileSync(gcc, [HARNESS, '-o', harness, '-ldl']);
   harnesses.add(harness);
 
-  return function build({ source, flags, symbol }) {
+  return function build(gang, layout) {
     const library = join(folder, `${libraries++}.so`);
-    const args = [
-      ...ccFlags,
-      ...compileFlags({ family: compiler }),
-      ...flags,
-
-      '-x',
-      'c',
-      '-',
-      '-shared',
-      '-nostdlib',
-    ];
-    execFileSync(cc, [...args, '-o', library], { input: source, stdio: 'pipe' });
-    return (block, views, start, end) => callLoop([...command, library, symbol], block, views, start, end);
+    const flags = [...ccFlags, ...compileFlags({ family: compiler }), ...C_TARGETS[target].flags];
+    const input = printC(gang, layout, C_TARGETS[target], SYMBOL);
+    execFileSync(cc, [...flags, '-x', 'c', '-', '-shared', '-nostdlib', '-o', library], { input, stdio: 'pipe' });
+    return (block, views, start, end) => callLoop([...command, library, SYMBOL], block, views, start, end);
   };
 }
 

@@ -97,7 +97,7 @@ export class Expressions {
 
   /** Reading half a register again is cheaper than moving it down. */
   #loadAsDoubles({ args, half }: Computed): Code | undefined {
-    const load = this.#values.repeatableLoad(args[0]!);
+    const load = this.#values.usage.repeatableLoad(args[0]!);
     const key = `load ${load?.memory.element} f64x`;
     if (!load || load.as || args[0]!.kind === 'i16x' || half === undefined || !(key in this.#target.rules))
       return undefined;

@@ -12,14 +12,16 @@ import {
   type Rule,
   type Rules,
 } from './rules.ts';
+import { PORTABLE_SHORTS, VECTOR_MASKS_OF_SHORTS } from './shorts.ts';
 import type { Value } from './values.ts';
 
-type Shaped = 'f32' | 'f64' | (typeof VECTORS)[number];
+type Shaped = 'f32' | 'f64' | 'i16x' | (typeof VECTORS)[number];
 
 /** How an instruction names operand `k`. */
 const REGISTER: Record<Shaped, (k: number) => string> = {
   f32: (k) => `%s${k}`,
   f64: (k) => `%d${k}`,
+  i16x: (k) => `%${k}.8h`,
   i32x: (k) => `%${k}.4s`,
   f32x: (k) => `%${k}.4s`,
   f64x: (k) => `%${k}.2d`,
@@ -55,6 +57,10 @@ function fma(kind: 'f32x' | 'f64x'): Rule {
 
 function widen(type: string, mnemonic: string, half: 0 | 1, a: Code): string {
   return simd(type, half ? `${mnemonic}2 %0.2d, %1.4s` : `${mnemonic} %0.2d, %1.2s`, a);
+}
+
+function widenShorts(mnemonic: string, half: 0 | 1, a: Code): string {
+  return simd('i32x', half ? `${mnemonic}2 %0.4s, %1.8h` : `${mnemonic} %0.4s, %1.4h`, a);
 }
 
 function lowWords(low: Code, high: Code): string {
@@ -120,6 +126,23 @@ const RULES: Rules = {
   'store 2': (address, a) => `${at('f64', address)} = ${simd('f64', 'xtn %0.4h, %1.4s', a)}`,
 };
 
+// biome-ignore format: one rule a line
+const SHORT_RULES: Rules = {
+  ...PORTABLE_SHORTS,
+  ...VECTOR_MASKS_OF_SHORTS,
+  'min i16x': lanewise('i16x', 'smin'),
+  'max i16x': lanewise('i16x', 'smax'),
+  'abs i16x': lanewise('i16x', 'abs'),
+  'select i16x': (mask, a, b) => blend('i16x', mask, a, b),
+  ...forHalves('convert i16x i32x', (half) => (a) => widenShorts('sxtl', half, a)),
+  ...forHalves('convertu i16x i32x', (half) => (a) => widenShorts('uxtl', half, a)),
+  ...forHalves('convert m16 m32', (half) => (a) => widenShorts('sxtl', half, a)),
+  'convert m32 m16': (low, high) => simd('m16', 'uzp1 %0.8h, %1.8h, %2.8h', low, high),
+  'load i8 i16x': (address) => simd('i16x', 'sxtl %0.8h, %1.8b', at('f64', address)),
+  'load u8 i16x': (address) => simd('i16x', 'uxtl %0.8h, %1.8b', at('f64', address)),
+  'store 1 i16x': (address, a) => `${at('f64', address)} = ${simd('f64', 'xtn %0.8b, %1.8h', a)}`,
+};
+
 export const NEON: CTarget = {
   facts: {
     registerBytes: 16,
@@ -127,6 +150,7 @@ export const NEON: CTarget = {
     branchesDiverge: true,
     maskRegisters: false,
     maskedBytes: Infinity,
+    shorts: true,
     gathers: false,
     scatters: false,
     rounds: true,
@@ -137,5 +161,5 @@ export const NEON: CTarget = {
   // Advanced SIMD is part of the base architecture.
   flags: [],
   prelude: [],
-  rules: { ...PORTABLE, ...RULES },
+  rules: { ...PORTABLE, ...RULES, ...SHORT_RULES },
 };

@@ -85,7 +85,7 @@ class LoopPrinter {
         if ('length' in memory)
           this.#line(`${memory.element} ${nameOf(memory)}[${memory.length}] ${aligned(LOCAL_ALIGNMENT)};`);
       }
-      for (const variable of variables) if (!this.#values.isTemporary(variable)) this.#declare(variable);
+      for (const variable of variables) if (!this.#values.usage.isTemporary(variable)) this.#declare(variable);
       this.#statements(body);
       this.#line(`return ${LoopStatus.done};`);
     });
@@ -125,7 +125,7 @@ class LoopPrinter {
     switch (statement.op) {
       case 'set': {
         const { to, value } = statement;
-        const type = values.isTemporary(to) ? `${to.kind} ` : '';
+        const type = values.usage.isTemporary(to) ? `${to.kind} ` : '';
         this.#line(`${type}${values.of(to)} = ${this.#expressions.expression(value, to.kind)};`);
         break;
       }

@@ -1,4 +1,4 @@
-/** Lanes of 16 bits, on AVX2 and AVX-512. */
+/** Lanes of 16 bits, in portable C and on AVX2 and AVX-512. */
 import { isPowerOfTwo } from '../../ir/rules.ts';
 import { and, andNot, or, selectWith, xor } from './portable.ts';
 import { asm, at, call, cast, forHalves, forKinds, infix, operand, type Rule, type Rules } from './rules.ts';
@@ -11,33 +11,49 @@ function comparisons(ruleOf: (operator: string, predicate: number) => Rule): Rul
   return Object.fromEntries(entries.map(([op, [operator, predicate]]) => [`${op} i16x`, ruleOf(operator, predicate)]));
 }
 
+function unsigned(operator: string): Rule {
+  return (a, b) => cast('i16x', infix(operator)(cast('u16x', a), b));
+}
+
+export const PORTABLE_SHORTS: Rules = {
+  ...forKinds(['i16x'], () => ({
+    add: infix('+'),
+    sub: infix('-'),
+    neg: (a) => `(-${a})`,
+    mul: infix('*'),
+    and,
+    or,
+    xor,
+    shl: unsigned('<<'),
+    shr: unsigned('>>'),
+    sar: infix('>>'),
+  })),
+  'splat i32 i16x': (a) => call('i16x_of', a),
+  'load u16 i16x': (address) => at('i16x', address),
+  'load i16 i16x': (address) => at('i16x', address),
+  'store 2 i16x': (address, a) => `${at('i16x', address)} = ${a}`,
+};
+
+/** For targets without mask registers. */
+export const VECTOR_MASKS_OF_SHORTS: Rules = {
+  ...comparisons((operator) => (a, b) => cast('m16', infix(operator)(a, b))),
+  ...forKinds(['m16'], () => ({ and, or, xor, not: (a) => `(~${a})`, andnot: andNot })),
+};
+
 // biome-ignore format: one rule a line
 function shortRules(x: Encoding): Rules {
-  const unsigned = (operator: string): Rule => (a, b) => cast('i16x', infix(operator)(cast('u16x', a), b));
   return {
+    ...PORTABLE_SHORTS,
     ...forKinds(['i16x'], () => ({
-      add: infix('+'),
-      sub: infix('-'),
-      neg: (a) => `(-${a})`,
       mul: (a, b) => (isPowerOfTwo(b.constant) ? `(${a} * ${b})` : x.binary('i16x', 'pmullw', a, b)),
-      and,
-      or,
-      xor,
-      shl: unsigned('<<'),
-      shr: unsigned('>>'),
-      sar: infix('>>'),
       min: (a, b) => x.binary('i16x', 'pminsw', a, b),
       max: (a, b) => x.binary('i16x', 'pmaxsw', a, b),
       abs: (a) => x.unary('i16x', 'pabsw', a),
     })),
-    'splat i32 i16x': (a) => call('i16x_of', a),
     ...forHalves('convert i16x i32x', (half) => (a) => x.widen('i32x', 'pmovsxwd', half, a)),
     ...forHalves('convertu i16x i32x', (half) => (a) => x.widen('i32x', 'pmovzxwd', half, a)),
     'load u8 i16x': (address) => x.load('i16x', 'pmovzxbw', x.bytes / 2, address),
     'load i8 i16x': (address) => x.load('i16x', 'pmovsxbw', x.bytes / 2, address),
-    'load u16 i16x': (address) => at('i16x', address),
-    'load i16 i16x': (address) => at('i16x', address),
-    'store 2 i16x': (address, a) => `${at('i16x', address)} = ${a}`,
   };
 }
 
@@ -46,8 +62,7 @@ export function avx2ShortRules(x: Encoding): Rules {
   const packed = (mnemonic: string, a: string, b: string): string => x.unary('i32x', 'permq $0xd8,', x.binary('i32x', mnemonic, a, b));
   return {
     ...shortRules(x),
-    ...comparisons((operator) => (a, b) => cast('m16', infix(operator)(a, b))),
-    ...forKinds(['m16'], () => ({ and, or, xor, not: (a) => `(~${a})`, andnot: andNot })),
+    ...VECTOR_MASKS_OF_SHORTS,
     'select i16x': selectWith('i16x', (mask, a, b) => asm('i16x', 'vpblendvb %3, %2, %1, %0', '=v', register(b), x.source(a), register(mask))),
     ...forHalves('convert m16 m32', (half) => (a) => x.widen('m32', 'pmovsxwd', half, a)),
     'convert m32 m16': (low, high) => packed('packssdw', `${low}`, `${high}`),

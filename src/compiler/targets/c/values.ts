@@ -6,14 +6,13 @@ import {
   isMask,
   isVector,
   type Kind,
-  type Label,
   type Literal,
   type MaskKind,
   type Operand,
-  type Statement,
   type Variable,
 } from '../../gang/code.ts';
 import type { TargetFacts } from '../facts.ts';
+import { Usage } from '../usage.ts';
 import { type Bounds, boundsOf, UNBOUNDED } from './bounds.ts';
 
 /** How a value was computed. */
@@ -55,39 +54,14 @@ export class Value {
   }
 }
 
-interface Usage {
-  assignments: number;
-  reads: number;
-  /** Whether every read comes after an assignment that is still in scope. */
-  scoped: boolean;
-  /** Whether it is read in a loop that its assignment stands outside of. */
-  invariant: boolean;
-  /** Whether a store stands between its assignment and a read. */
-  outlivesStore: boolean;
-  loop?: Label | undefined;
-  storesBefore?: number;
-  value?: Expression;
-}
-
 export class Values {
+  readonly usage: Usage;
   readonly #facts: TargetFacts;
-  readonly #usage = new Map<Variable, Usage>();
   readonly #values = new Map<Variable, Value>();
-  #stores = 0;
 
-  constructor({ variables, params, body }: GangFunction, facts: TargetFacts) {
+  constructor(gang: GangFunction, facts: TargetFacts) {
+    this.usage = new Usage(gang);
     this.#facts = facts;
-    for (const variable of variables) {
-      const scoped = !params.has(variable);
-      this.#usage.set(variable, { assignments: 0, reads: 0, scoped, invariant: false, outlivesStore: false });
-    }
-    this.#survey(body, new Set(), undefined);
-  }
-
-  /** Whether the variable has one value, and can be declared where it gets it. */
-  isTemporary(variable: Variable): boolean {
-    const { assignments, scoped } = this.#usage.get(variable)!;
-    return assignments === 1 && scoped;
   }
 
   of(operand: Operand): Value {
@@ -100,67 +74,14 @@ export class Values {
     return this.#values.get(operand)!;
   }
 
-  /** The load that `operand` comes from, if it would still give the same wherever `operand` is read. */
-  repeatableLoad(operand: Operand): Extract<Expression, { op: 'load' }> | undefined {
-    if (isLiteral(operand) || !this.#isRepeatable(operand)) return undefined;
-    const { value, outlivesStore } = this.#usage.get(operand)!;
-    return value?.op === 'load' && value.args.length === 1 && !outlivesStore ? value : undefined;
-  }
-
   #describe(variable: Variable): Value {
     const { id, kind } = variable;
-    if (!this.isTemporary(variable)) return new Value(`v${id}`, { kind });
-    const { reads, value } = this.#usage.get(variable)!;
-    const args = value!.args.map((arg) => this.of(arg));
-    const origin = reads === 1 && this.#isRepeatable(variable) ? { op: value!.op, args } : undefined;
-    return new Value(`v${id}`, {
-      kind,
-      origin,
-      bounds:
-        kind === 'i16x'
-          ? UNBOUNDED
-          : boundsOf(
-              value!,
-              args.map(({ bounds }) => bounds),
-            ),
-    });
-  }
-
-  /** Whether its operands keep their values up to each read, and no read runs more often than the assignment. */
-  #isRepeatable(variable: Variable): boolean {
-    const { invariant, value } = this.#usage.get(variable)!;
-    const keepsValue = (arg: Operand): boolean =>
-      isLiteral(arg) || this.isTemporary(arg) || this.#usage.get(arg)!.assignments === 0;
-    return this.isTemporary(variable) && !invariant && value!.args.every(keepsValue);
-  }
-
-  #survey(statements: readonly Statement[], inScope: Set<Variable>, loop: Label | undefined): void {
-    const declared: Variable[] = [];
-    for (const statement of statements) {
-      for (const operand of operandsOf(statement)) {
-        if (isLiteral(operand)) continue;
-        const usage = this.#usage.get(operand)!;
-        usage.reads++;
-        usage.scoped &&= inScope.has(operand);
-        usage.invariant ||= usage.loop !== loop;
-        usage.outlivesStore ||= usage.storesBefore !== this.#stores;
-      }
-      if (statement.op === 'set') {
-        const usage = this.#usage.get(statement.to)!;
-        usage.assignments++;
-        Object.assign(usage, { value: statement.value, loop, storesBefore: this.#stores });
-        inScope.add(statement.to);
-        declared.push(statement.to);
-      } else if ('memory' in statement) {
-        this.#stores++;
-      } else if (statement.op === 'if') {
-        this.#survey(statement.yes, inScope, loop);
-        this.#survey(statement.no, inScope, loop);
-      } else if ('body' in statement) {
-        this.#survey(statement.body, inScope, statement.op === 'loop' ? statement.label : loop);
-      }
-    }
-    for (const variable of declared) inScope.delete(variable);
+    const value = this.usage.definitionOf(variable);
+    if (!value) return new Value(`v${id}`, { kind });
+    const args = value.args.map((arg) => this.of(arg));
+    const origin = this.usage.originOf(variable) && { op: value.op, args };
+    const operandBounds = args.map(({ bounds }) => bounds);
+    return new Value(`v${id}`, { kind, origin, bounds: kind === 'i16x' ? UNBOUNDED : boundsOf(value, operandBounds) });
   }
 
   #literal({ kind, value }: Literal): string {
@@ -178,13 +99,6 @@ export class Values {
     if (typeof value === 'number') return `i32x_of(${-value})`;
     return `((${kind}){${lanes.flatMap((on) => new Array(words).fill(-on)).join(', ')}})`;
   }
-}
-
-function operandsOf(statement: Statement): readonly Operand[] {
-  if (statement.op === 'set') return statement.value.args;
-  if (statement.op === 'if') return [statement.test];
-  if (statement.op === 'poll') return [statement.cost];
-  return 'args' in statement ? statement.args : [];
 }
 
 function scalarLiteral(type: string, value: number): string {

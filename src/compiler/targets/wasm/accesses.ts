@@ -1,9 +1,9 @@
 /** Loads and stores, and the addresses that they use. */
 import { RESERVED_BYTES } from '../../../wasm/abi.ts';
-import { isVector, type Kind, type Memory, type Operand, type Place } from '../../gang/code.ts';
+import { isLiteral, isVector, type Kind, type Memory, type Operand, type Place } from '../../gang/code.ts';
 import { ELEMENT_BYTES, type Element } from '../../ir/ir.ts';
 import { access, apply, type Code, i32 } from './binary.ts';
-import type { Locals } from './locals.ts';
+import { type Locals, lanesOf } from './locals.ts';
 import type { Mnemonic } from './opcodes.ts';
 import { truncate } from './scalars.ts';
 
@@ -38,16 +38,41 @@ export class Accesses {
     const [address, offset] = this.#locate(memory, index, elements);
     if (!isVector(to)) return access(SCALAR_ACCESSES[element][0], offset, address);
     const sign = element[0] === 'u' ? 'u' : 's';
-    switch (ELEMENT_BYTES[element]) {
-      case 1: {
+    // The bytes that the register takes from memory.
+    switch (ELEMENT_BYTES[element] * lanesOf(to)) {
+      case 4: {
         const bytes = access('v128.load32_zero', offset, address);
         return apply(`i32x4.extend_low_i16x8_${sign}`, apply(`i16x8.extend_low_i8x16_${sign}`, bytes));
       }
-      case 2:
-        return access(`v128.load16x4_${sign}`, offset, address);
+      case 8:
+        return access(to === 'i16x' ? `v128.load8x8_${sign}` : `v128.load16x4_${sign}`, offset, address);
       default:
         return access('v128.load', offset, address);
     }
+  }
+
+  /** Whether `operand` is loaded by its reader, straight into lanes. */
+  isDeferred(operand: Operand): boolean {
+    const { usage } = this.#locals;
+    const reader = isLiteral(operand) ? undefined : usage.onlyReaderOf(operand);
+    if (reader?.op !== 'set' || (reader.value.op !== 'splat' && reader.value.op !== 'vector')) return false;
+    const fillsLane = ({ memory, as = memory.element }: Place): boolean =>
+      ELEMENT_BYTES[as] * lanesOf(reader.to.kind) === 16 && ELEMENT_BYTES[as] >= 4;
+    return reader.value.args.every((arg) => {
+      const load = usage.originOf(arg) && usage.repeatableLoad(arg);
+      return load && fillsLane(load);
+    });
+  }
+
+  /** A register of deferred loads: one for each lane, or one for all. */
+  loadLanes(scalars: readonly Operand[], to: Kind): Code {
+    const bits = lanesOf(to) === 2 ? 64 : 32;
+    return scalars.reduce<Code>((built, scalar, lane) => {
+      const { memory, args, offset: elements } = this.#locals.usage.repeatableLoad(scalar)!;
+      const [address, offset] = this.#locate(memory, args[0]!, elements);
+      if (lane === 0) return access(`v128.load${bits}_splat`, offset, address);
+      return [access(`v128.load${bits}_lane`, offset, address, built), lane];
+    }, []);
   }
 
   store({ memory, offset: elements, as: element = memory.element }: Place, index: Operand, value: Operand): Code {
@@ -55,11 +80,15 @@ export class Accesses {
     const code = this.#locals.get(value);
     const width = ELEMENT_BYTES[element];
     if (!isVector(value.kind)) return access(SCALAR_ACCESSES[element][1], offset, address, code);
-    if (width >= 4) return access('v128.store', offset, address, code);
+    const lanes = lanesOf(value.kind);
+    if (width * lanes === 16) return access('v128.store', offset, address, code);
     // Unlike a shuffle of bytes, a swizzle takes its pattern from a register.
-    const lowBytes = Array.from({ length: 16 }, (_, byte) => (4 * Math.floor(byte / width) + (byte % width)) % 16);
+    const lowBytes = Array.from(
+      { length: 16 },
+      (_, byte) => ((16 / lanes) * Math.floor(byte / width) + (byte % width)) % 16,
+    );
     const packed = apply('i8x16.swizzle', code, this.#locals.vector(lowBytes));
-    return [access(width === 1 ? 'v128.store32_lane' : 'v128.store64_lane', offset, address, packed), 0];
+    return [access(width * lanes === 4 ? 'v128.store32_lane' : 'v128.store64_lane', offset, address, packed), 0];
   }
 
   misalignment(memory: Memory, index: Operand): Code {

@@ -11,7 +11,12 @@ import {
 /** Stands before an `if` or `br_if` whose test seldom holds. It takes no bytes. */
 export const RARELY = 'rarely';
 
-export type Code = number | typeof RARELY | readonly Code[];
+/** Its index may be settled at any time before the code is assembled. */
+export interface Local {
+  index: number;
+}
+
+export type Code = number | typeof RARELY | Local | readonly Code[];
 
 const NO_RESULT = 0x40;
 
@@ -26,8 +31,8 @@ export function apply(name: Mnemonic, ...operands: Code[]): Code {
 }
 
 /** For an instruction that names a local, a global, a label, a function or a lane. */
-export function applyAt(name: Mnemonic, index: number, ...operands: Code[]): Code {
-  return [apply(name, ...operands), unsigned(index)];
+export function applyAt(name: Mnemonic, index: number | Local, ...operands: Code[]): Code {
+  return [apply(name, ...operands), typeof index === 'number' ? unsigned(index) : index];
 }
 
 /** A load or store at `offset` bytes past its first operand. It promises no alignment. */
@@ -80,6 +85,7 @@ export function assemble(code: Code): { bytes: number[]; rare: number[] } {
   const visit = (part: Code): void => {
     if (typeof part === 'number') bytes.push(part);
     else if (part === RARELY) rare.push(bytes.length);
+    else if ('index' in part) visit(unsigned(part.index));
     else for (const child of part) visit(child);
   };
   visit(code);

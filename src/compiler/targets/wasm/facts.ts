@@ -8,6 +8,7 @@ export const WASM_FACTS: TargetFacts = {
   branchesDiverge: true,
   maskRegisters: false,
   maskedBytes: Infinity,
+  shorts: true,
   gathers: false,
   scatters: false,
   rounds: true,

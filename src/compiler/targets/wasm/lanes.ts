@@ -10,6 +10,7 @@ export function shapeOf(kind: Kind): Shape {
 }
 
 export function splat(kind: Kind, scalar: Code): Code {
+  if (kind === 'i16x') return apply('i16x8.splat', scalar);
   return apply(`${shapeOf(kind)}.splat`, isMask(kind) ? apply('i32.sub', i32(0), scalar) : scalar);
 }
 

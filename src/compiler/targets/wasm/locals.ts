@@ -1,5 +1,7 @@
 import { isLiteral, isVector, type Kind, type Literal, type Operand, type Variable } from '../../gang/code.ts';
+import type { Usage } from '../usage.ts';
 import { applyAt, bytesOf, type Code, f32, f64, i32, v128 } from './binary.ts';
+import { type Lifetime, Lifetimes } from './lifetimes.ts';
 import type { WasmGlobal } from './module.ts';
 import type { ValueType } from './opcodes.ts';
 
@@ -8,7 +10,7 @@ export function valueTypeOf(kind: Kind): ValueType {
 }
 
 export function lanesOf(kind: Kind): number {
-  return kind === 'f64x' || kind === 'm64' ? 2 : 4;
+  return kind === 'f64x' || kind === 'm64' ? 2 : kind === 'i16x' || kind === 'm16' ? 8 : 4;
 }
 
 /** The number that a literal has in every lane. */
@@ -18,25 +20,36 @@ export function uniformValue(operand: Operand): number | undefined {
   return rest.every((value) => Object.is(value, first)) ? first : undefined;
 }
 
-/** The locals of one function: its variables, its temporaries and its vector constants. */
+/** The locals of one function: its variables, its temporaries and its vector constants. Code must ask for them in its own order. */
 export class Locals {
-  readonly types: ValueType[] = [];
+  readonly usage: Usage;
+  readonly lifetimes = new Lifetimes();
   /** Must run before any other code. */
   readonly prologue: Code[] = [];
   readonly #params: number;
   readonly #globals: WasmGlobal[];
-  readonly #variables = new Map<number, number>();
+  readonly #types: ValueType[] = [];
+  /** Those that may be read before any assignment keep one local, which starts as zero. */
+  readonly #lasting = new Map<Variable, number>();
+  readonly #scoped = new Map<Variable, Lifetime>();
   readonly #constants = new Map<string, Code>();
   readonly #temporaries = new Map<ValueType, number>();
 
   /** It adds to `globals`. */
-  constructor(params: number, globals: WasmGlobal[]) {
+  constructor(params: number, globals: WasmGlobal[], usage: Usage) {
+    this.usage = usage;
     this.#params = params;
     this.#globals = globals;
   }
 
   add(type: ValueType): number {
-    return this.#params + this.types.push(type) - 1;
+    return this.#params + this.#types.push(type) - 1;
+  }
+
+  /** Follows all other calls. Returns the types to declare. */
+  settle(): readonly ValueType[] {
+    this.lifetimes.assign((type) => this.add(type));
+    return this.#types;
   }
 
   /** Computes `value` once, in the prologue. */
@@ -54,11 +67,11 @@ export class Locals {
   }
 
   get(operand: Operand): Code {
-    return isLiteral(operand) ? this.#literal(operand) : applyAt('local.get', this.#indexOf(operand));
+    return isLiteral(operand) ? this.#literal(operand) : applyAt('local.get', this.#localOf(operand));
   }
 
   set(variable: Variable, value: Code): Code {
-    return applyAt('local.set', this.#indexOf(variable), value);
+    return applyAt('local.set', this.#localOf(variable), value);
   }
 
   /**
@@ -77,10 +90,16 @@ export class Locals {
     return constant;
   }
 
-  #indexOf({ id, kind }: Variable): number {
-    const local = this.#variables.get(id) ?? this.add(valueTypeOf(kind));
-    this.#variables.set(id, local);
-    return local;
+  #localOf(variable: Variable): number | Lifetime {
+    const type = valueTypeOf(variable.kind);
+    if (!this.usage.isScoped(variable)) {
+      if (!this.#lasting.has(variable)) this.#lasting.set(variable, this.add(type));
+      return this.#lasting.get(variable)!;
+    }
+    const lifetime = this.#scoped.get(variable) ?? this.lifetimes.begin(type);
+    this.#scoped.set(variable, lifetime);
+    this.lifetimes.use(lifetime);
+    return lifetime;
   }
 
   #literal({ kind, value }: Literal): Code {

@@ -6,6 +6,7 @@ import { bitmask, fromLanes, laneOf, shuffle, splat } from './lanes.ts';
 import { type Locals, lanesOf, uniformValue } from './locals.ts';
 import type { Mnemonic } from './opcodes.ts';
 import { isFloatInstruction, scalarOperation } from './scalars.ts';
+import { SHORT_INSTRUCTIONS, shuffleShorts } from './shorts.ts';
 
 type PureExpression = Exclude<Expression, { readonly op: 'load' | 'gather' | 'misalignment' }>;
 
@@ -34,9 +35,10 @@ export function operation(locals: Locals, expression: PureExpression, to: Kind):
     case 'lane':
       return laneOf(from, code, expression.lane);
     case 'shuffle':
+      if (to === 'i16x') return shuffleShorts(locals, expression.lanes, code[0]!, code[1]!);
       return shuffle(expression.lanes, code[0]!, code[1]);
     case 'select':
-      return select(args, code);
+      return select(locals, args, code);
   }
   const chosen = !isVector(from)
     ? scalarOperation(op, from, to, code)
@@ -49,12 +51,18 @@ export function operation(locals: Locals, expression: PureExpression, to: Kind):
   return chosen;
 }
 
-function select(args: readonly Operand[], code: readonly Code[]): Code {
+function select(locals: Locals, args: readonly Operand[], code: readonly Code[]): Code {
   const [test, yes, no] = code as [Code, Code, Code];
   if (!isMask(args[0]!.kind)) return apply('select', yes, no, test);
   // On x86 a `bitselect` is three instructions.
   if (Object.is(uniformValue(args[2]!), 0)) return apply('v128.and', yes, test);
   if (Object.is(uniformValue(args[1]!), 0)) return apply('v128.andnot', no, test);
+  const sum = args[1]!.kind === 'i32x' ? locals.usage.originOf(args[1]!) : undefined;
+  if (sum?.op === 'add' && sum.args[0] === args[2]) {
+    const step = sum.args[1]!;
+    if (uniformValue(step) === 1) return apply('i32x4.sub', no, test);
+    return apply('i32x4.add', no, apply('v128.and', locals.get(step), test));
+  }
   return apply('v128.bitselect', yes, no, test);
 }
 
@@ -70,6 +78,7 @@ function onFloats(op: Operation, shape: 'f32x4' | 'f64x2', code: readonly Code[]
 function onIntegers(locals: Locals, op: Operation, args: readonly Operand[], code: readonly Code[]): Code | undefined {
   const [a, b] = code as [Code, Code];
   const { kind } = args[0]!;
+  if (kind === 'i16x' && SHORT_INSTRUCTIONS[op]) return apply(SHORT_INSTRUCTIONS[op], code);
   const constant = args[1] && uniformValue(args[1]);
   switch (op) {
     case 'shl':
@@ -111,6 +120,11 @@ function convert(
   const chosenHalf = half === 0 ? low : shuffle([2, 3, 2, 3], low);
   const joined = (lanes: number[], narrow: (value: Code) => Code): Code => shuffle(lanes, narrow(low), narrow(high));
   switch (`${from} ${to}`) {
+    case 'i16x i32x':
+    case 'm16 m32':
+      return apply(`i32x4.extend_${half === 0 ? 'low' : 'high'}_i16x8_${sign}`, low);
+    case 'm32 m16':
+      return apply('i16x8.narrow_i32x4_s', low, high);
     case 'i32x f32x':
       return apply(`f32x4.convert_i32x4_${sign}`, low);
     case 'i32x f64x':

@@ -4,6 +4,7 @@ import type { WasmProgram } from '../../../wasm/abi.ts';
 import { type Expression, FUEL, type GangFunction, type Kind, type Label, type Statement } from '../../gang/code.ts';
 import { ELEMENT_BYTES, type Param } from '../../ir/ir.ts';
 import { type BlockLayout, SLOTS } from '../block-layout.ts';
+import { Usage } from '../usage.ts';
 import { Accesses } from './accesses.ts';
 import { access, apply, applyAt, type Code, f64, i32, RARELY, structured } from './binary.ts';
 import { Locals } from './locals.ts';
@@ -75,7 +76,7 @@ class LoopPrinter {
   constructor(gang: GangFunction, layout: BlockLayout, globals: WasmGlobal[]) {
     this.#gang = gang;
     this.#layout = layout;
-    this.#locals = new Locals(4, globals);
+    this.#locals = new Locals(4, globals, new Usage(gang));
     this.#accesses = new Accesses(this.#locals);
     this.#fuel = this.#locals.add('i32');
     this.frameBytes = toWholeLines(8 * layout.slots);
@@ -90,7 +91,7 @@ class LoopPrinter {
       this.#gang.body.map((statement) => this.#statement(statement)),
       i32(LoopStatus.done),
     ];
-    return { name, params: ['i32', 'f64', 'f64', 'i32'], locals: locals.types, code: [locals.prologue, code] };
+    return { name, params: ['i32', 'f64', 'f64', 'i32'], locals: locals.settle(), code: [locals.prologue, code] };
   }
 
   #placeMemories(): void {
@@ -125,6 +126,7 @@ class LoopPrinter {
     const locals = this.#locals;
     switch (statement.op) {
       case 'set':
+        if (this.#accesses.isDeferred(statement.to)) return [];
         return locals.set(statement.to, this.#expression(statement.value, statement.to.kind));
       case 'store':
         if (statement.args.length > 2) throw new Error('Wasm has no masked store.');
@@ -138,8 +140,9 @@ class LoopPrinter {
         return [condition, structured('if', this.#body(yes), no.length > 0 ? [apply('else'), this.#body(no)] : [])];
       }
       case 'block':
+        return structured('block', this.#body(statement.body, statement.label));
       case 'loop':
-        return structured(statement.op, this.#body(statement.body, statement.label));
+        return locals.lifetimes.inLoop(() => structured('loop', this.#body(statement.body, statement.label)));
       case 'goto':
         return applyAt('br', this.#depthOf(statement.label));
       case 'report':
@@ -183,6 +186,11 @@ class LoopPrinter {
         throw new Error('Wasm has no gather.');
       case 'misalignment':
         return this.#accesses.misalignment(expression.memory, expression.args[0]!);
+      case 'splat':
+      case 'vector':
+        if (!expression.args.every((arg) => this.#accesses.isDeferred(arg)))
+          return operation(this.#locals, expression, to);
+        return this.#accesses.loadLanes(expression.args, to);
       default:
         return operation(this.#locals, expression, to);
     }

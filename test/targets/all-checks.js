@@ -1,0 +1,14 @@
+import { Checks } from './checks.js';
+import * as laneChecks from './lane-checks.js';
+import { checkOperations } from './operation-checks.js';
+import { checkShorts } from './short-checks.js';
+
+export function writeAll(checks) {
+  for (const check of [checkOperations, checkShorts, ...Object.values(laneChecks)]) check(checks);
+}
+
+/** What goes wrong in all the checks, on a target with these facts. */
+export function failuresOn(facts, build) {
+  const checks = new Checks(facts);
+  return checks.failures(build, () => writeAll(checks));
+}
