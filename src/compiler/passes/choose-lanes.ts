@@ -69,6 +69,7 @@ class CostModel implements Frequencies {
       widenings.push(...plan.widenings);
     }
     const scalar = { cost: this.tripsOf(loop) * trip, widenings };
+    if (this.#c.tuning.innermost && this.#c.tuning.parts && widenings.length > 0) return scalar;
     const wide = this.#c.facts.registerBytes > 0 && canTakeLanes(loop) ? this.#widePlan(loop) : undefined;
     return wide && (wide.cost < scalar.cost || this.#c.tuning.parts) ? wide : scalar;
   }
