@@ -1,6 +1,6 @@
 import { type Block, isMemory, type Phi, type Value } from '../ir/ir.ts';
 import { isWhole, isZero, type Term, type Terms } from '../symbolic/terms.ts';
-import { asCounted, type Cfg, initialValue, isInvariant, type Loop, nextValue } from './cfg.ts';
+import { asCounted, type Cfg, exitEdges, initialValue, isInvariant, type Loop, nextValue } from './cfg.ts';
 import { INT32, mayBeInfinite } from './intervals.ts';
 import type { Ranges } from './ranges.ts';
 
@@ -11,6 +11,8 @@ export interface Atom {
   readonly high: Term;
   /** `trip` counts a loop's iterations, and takes every value in its range. Of an `opaque` one nothing more is known. */
   readonly kind: 'trip' | 'opaque';
+  /** The text alone says that the loop makes all these trips. Otherwise `high` may be just what a type allows. */
+  readonly isFixed?: boolean;
 }
 
 /** `constant + sum of coefficient * atom`, with coefficients that are known at launch. */
@@ -122,12 +124,21 @@ export class AffineForms {
     if (!this.#trips.has(loop)) {
       const count = this.#tripCount(loop);
       const value = asCounted(loop)?.counter ?? loop.header.phis[0]!;
-      this.#trips.set(
-        loop,
-        count && { value, low: this.#terms.constant(0), high: this.#terms.plus(count, -1), kind: 'trip' },
-      );
+      const isFixed = count?.op === 'const' && this.#isBoundByText(loop);
+      const range = count && { low: this.#terms.constant(0), high: this.#terms.plus(count, -1) };
+      this.#trips.set(loop, range && { ...range, value, kind: 'trip', isFixed });
     }
     return this.#trips.get(loop);
+  }
+
+  /** Whether the loop's only way out compares a counter with a bound at a constant distance from its start. */
+  #isBoundByText(loop: Loop): boolean {
+    const sides = loop.header.end.args[0]?.args ?? [];
+    const isCounter = (side: Value): side is Phi => side.op === 'phi' && side.block === loop.header;
+    const [counter, limit] = [sides.find(isCounter), sides.find((side) => isInvariant(side, loop))];
+    if (!counter || !limit || exitEdges(loop).length > 1) return false;
+    const start = this.of(initialValue(counter, loop), loop.preheader);
+    return this.#difference(this.of(limit, loop.preheader), start).parts.size === 0;
   }
 
   #tripCount(loop: Loop): Term | undefined {

@@ -8,7 +8,7 @@ import { isSolvable, type Unknown } from './diophantine.ts';
 export type Pair = readonly [Store, Load | Store];
 
 function isFixedTrip(atom: Atom, { parts }: Affine): boolean {
-  return atom.kind === 'trip' && atom.high.op === 'const' && parts.get(atom)?.op === 'const';
+  return atom.isFixed === true && parts.get(atom)?.op === 'const';
 }
 
 /** Decides whether two iterations of a loop can touch the same bytes, exactly where the indices are affine. */
