@@ -1,4 +1,5 @@
 /** The targets that go through C and the system's compiler. */
+import { isVector } from '../compiler/gang/code.ts';
 import { printC } from '../compiler/targets/c/print.ts';
 import { C_TARGETS } from '../compiler/targets/c/targets.ts';
 import { addressOf } from '../native/address.ts';
@@ -65,8 +66,9 @@ export const NATIVE_BACKENDS: readonly Backend[] = BEST_FIRST.map((target) => {
     space: processMemory,
     obstacle: () => obstacleTo(target),
     print(gang, layout, symbol) {
-      const unit = { source: printC(gang, layout, C_TARGETS[target], symbol), flags: C_TARGETS[target].flags, symbol };
-      return printed(unit);
+      const source = printC(gang, layout, C_TARGETS[target], symbol);
+      const scalar = !gang.variables.some(({ kind }) => isVector(kind));
+      return printed({ source, flags: C_TARGETS[target].flags, scalar, symbol });
     },
   });
   return orPrebuilt(backend, C_TARGETS[target].flags);

@@ -25,6 +25,8 @@ export type CompilerSearch =
 export interface TranslationUnit {
   readonly source: string;
   readonly flags: readonly string[];
+  /** It has no loop on lanes. */
+  readonly scalar?: boolean;
 }
 
 export interface BuiltLibrary extends LibrarySymbol {
@@ -46,11 +48,14 @@ const COMPILE_FLAGS = [
   ['-fno-stack-protector', '-fno-asynchronous-unwind-tables', '-pipe'],
 ].flat();
 
-/** Ordering instructions before registers are given out saves spills in wide gangs. On x86, GCC has to be asked to. */
-const FAMILY_FLAGS = { gcc: ['-fschedule-insns', '-fsched-pressure'], clang: [] };
+/**
+ * Ordering instructions before registers are given out saves spills in wide gangs, and adds them in scalar code. On
+ * x86, GCC has to be asked to.
+ */
+const GANG_FLAGS = { gcc: ['-fschedule-insns', '-fsched-pressure'], clang: [] };
 
-export function compileFlags({ family }: Partial<Compiler>): string[] {
-  return [...COMPILE_FLAGS, ...(family ? FAMILY_FLAGS[family] : [])];
+export function compileFlags({ family }: Partial<Compiler>, scalar = false): string[] {
+  return [...COMPILE_FLAGS, ...(family && !scalar ? GANG_FLAGS[family] : [])];
 }
 
 /** Reading libc takes the linker longer than all else. `memset` and `memcpy` come from the process at load time. */
@@ -144,9 +149,9 @@ export async function buildLibraryAsync(unit: TranslationUnit & { readonly symbo
 }
 
 /** The assembly that `buildLibrary` makes of the same text. */
-export function assemblyOf({ source, flags }: TranslationUnit): string {
+export function assemblyOf({ source, flags, scalar }: TranslationUnit): string {
   const compiler = requireCompiler();
-  const args = [...compileFlags(compiler), ...flags, '-S', '-x', 'c', '-', '-o', '-'];
+  const args = [...compileFlags(compiler, scalar), ...flags, '-S', '-x', 'c', '-', '-o', '-'];
   return run(compiler, { args, input: source, env: process.env });
 }
 
@@ -164,8 +169,8 @@ interface CommandLine {
 
 const RUN_OPTIONS = { encoding: 'utf8', timeout: TIME_LIMIT_MS, maxBuffer: Infinity } as const;
 
-function planBuild(executable: Executable, { source, flags }: TranslationUnit) {
-  const args = [...compileFlags(executable), ...flags, '-x', 'c', '-', ...LINK_FLAGS];
+function planBuild(executable: Executable, { source, flags, scalar }: TranslationUnit) {
+  const args = [...compileFlags(executable, scalar), ...flags, '-x', 'c', '-', ...LINK_FLAGS];
   return {
     key: cacheKey(process.platform, process.arch, executable.identity, args, source),
     commandFor: (output: string): CommandLine => ({

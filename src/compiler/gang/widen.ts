@@ -1,4 +1,4 @@
-import { asCounted, Cfg, type CountedLoop, type Loop } from '../analysis/cfg.ts';
+import { asCounted, Cfg, type Loop } from '../analysis/cfg.ts';
 import { type Construct, structure } from '../analysis/structure.ts';
 import type { Compilation } from '../compilation.ts';
 import { incoming, instrsIn, usesIn } from '../ir/edit.ts';
@@ -24,6 +24,14 @@ export function widen(c: Compilation): GangFunction {
   return tidy({ variables: w.variables, params: w.params, memories: w.memories, body, results: c.results.length });
 }
 
+/** One trip of an unrolled loop. Its counter is `first + ahead`, and `goesOn` stands for the test in its header. */
+interface Copy {
+  readonly counter: Phi;
+  readonly first: Operand;
+  readonly ahead: number;
+  readonly goesOn: Operand | boolean;
+}
+
 /** The code outside the loops on lanes. */
 class ScalarCode {
   readonly #around: Surroundings;
@@ -33,8 +41,7 @@ class ScalarCode {
   readonly #cells = new Map<Phi, Cell>();
   /** Where the copies of an unrolled loop leave the values that are used after it. */
   #results: ReadonlyMap<Value, Cell> = new Map();
-  /** A later copy of a counted loop. Its test and its accesses are written in terms of the first copy's counter. */
-  #copy: { readonly counted: CountedLoop; readonly first: Operand; readonly ahead: number } | undefined;
+  #copy: Copy | undefined;
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -77,7 +84,11 @@ class ScalarCode {
 
   #branch({ block, yes, no }: Construct & { kind: 'if' }): void {
     const w = this.#w;
-    const test = this.#scalars.of(block.end.args[0]!);
+    const test = block === this.#copy?.counter.block ? this.#copy.goesOn : this.#scalars.of(block.end.args[0]!);
+    if (typeof test === 'boolean') {
+      this.write(test ? yes : no);
+      return;
+    }
     const [rareIf, rareUnless] = block.end.targets.map((target) => this.#around.cfg.isRare(target));
     const [then, otherwise] = [() => this.write(yes), () => this.write(no)];
     if (rareIf === rareUnless) w.if(test, then, otherwise);
@@ -112,42 +123,47 @@ class ScalarCode {
       });
   }
 
+  #unrolls(loop: Loop): boolean {
+    const { header, blocks, children } = loop;
+    const isSmall = children.length === 0 && instrsIn(blocks).length <= MAX_UNROLLED_SIZE;
+    return isSmall && !this.#around.cfg.isRare(header) && asCounted(loop)?.counter.type === 'i32';
+  }
+
+  /** Several trips to one test, for as long as that many are left. The rest follow in a row, each with its test. */
   #unrolled(loop: Loop, trip: (next: Label) => void): void {
     const w = this.#w;
-    const counted = asCounted(loop);
+    const { counter, init, limit } = asCounted(loop)!;
+    const end = w.op('max', this.#scalars.of(init), this.#scalars.of(limit));
+    const exceeds = (first: Operand, ahead: number): Operand => w.test('ltu', int(ahead), w.op('sub', end, first));
+    const copies = (first: Operand, goesOn: (ahead: number) => Copy['goesOn']): void => {
+      for (let ahead = 0; ahead < UNROLLED_TRIPS; ahead++) {
+        this.#copy = { counter, first, ahead, goesOn: goesOn(ahead) };
+        w.block(trip);
+      }
+    };
     const results = new Map(this.#outliving(loop).map((value) => [value, w.cell(value.type)]));
     this.#results = results;
     w.loop((again) => {
-      this.#around.polls.poll(loop);
-      const first = counted?.counter.type === 'i32' && w.read(this.#cell(counted.counter));
-      for (let ahead = 0; ahead < UNROLLED_TRIPS; ahead++) {
-        this.#copy = first && ahead > 0 ? { counted, first, ahead } : undefined;
-        if (ahead < UNROLLED_TRIPS - 1) w.block(trip);
-        else trip(again);
-      }
+      const first = w.read(this.#cell(counter));
+      w.if(exceeds(first, UNROLLED_TRIPS - 1), () => {
+        this.#around.polls.poll(loop);
+        copies(first, () => true);
+        w.goto(again);
+      });
     });
+    const first = w.read(this.#cell(counter));
+    copies(first, (ahead) => ahead < UNROLLED_TRIPS - 1 && exceeds(first, ahead));
     this.#copy = undefined;
     this.#results = new Map();
     for (const [value, { variable }] of results) this.#scalars.define(value, variable);
   }
 
   #code(block: Block): void {
-    const [w, scalars] = [this.#w, this.#scalars];
-    const copy = this.#copy?.counted.counter.block === block ? this.#copy : undefined;
-    for (const phi of block.phis) scalars.define(phi, w.read(this.#cell(phi)));
-    if (copy) scalars.defineDisplaced(copy.counted.counter, copy.first, copy.ahead);
+    for (const phi of block.phis) this.#scalars.define(phi, this.#w.read(this.#cell(phi)));
+    const copy = this.#copy;
+    if (copy?.counter.block === block) this.#scalars.defineDisplaced(copy.counter, copy.first, copy.ahead);
     this.#instructions(block);
-    if (copy) {
-      const left = w.op('sub', scalars.of(copy.counted.limit), copy.first);
-      scalars.define(block.end.args[0]!, w.test('ltu', int(copy.ahead), left));
-    }
     for (const value of [...block.phis, ...block.instrs]) this.#keep(value as Value);
-  }
-
-  /** Each copy keeps its test. That takes fewer branches, and needs no second loop for the rest. */
-  #unrolls(loop: Loop): boolean {
-    const { header, blocks, children } = loop;
-    return children.length === 0 && !this.#around.cfg.isRare(header) && instrsIn(blocks).length <= MAX_UNROLLED_SIZE;
   }
 
   #outliving({ blocks }: Loop): Value[] {
