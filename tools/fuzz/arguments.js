@@ -19,6 +19,12 @@ const FILLS = {
   wide: (below, floats) => (floats ? (below(2 ** 30) / 2 ** 29 - 1) * 3 ** (below(30) - 6) : below(2 ** 32)),
 };
 
+/** Rises in mostly short steps, and starts again before it reaches `count`. A stray one may lie outside. */
+function offsetAfter(previous, count, below, strays) {
+  if (strays && below(count) === 0) return [-1, -3, count, count + 8, count + 20][below(5)];
+  return Math.abs(previous + below(below(8) === 0 ? 70 : 7)) % count;
+}
+
 function fillArray(array, { fill, seed }) {
   let state = seed;
   const below = (count) => {
@@ -27,7 +33,8 @@ function fillArray(array, { fill, seed }) {
   };
   const floats = array.constructor.name.startsWith('Float');
   for (let k = 0; k < array.length; k++) {
-    if (fill !== 'permutation') array[k] = FILLS[fill](below, floats);
+    if (fill.endsWith('offsets')) array[k] = offsetAfter(array[k - 1] ?? 0, array.length, below, fill !== 'offsets');
+    else if (fill !== 'permutation') array[k] = FILLS[fill](below, floats);
     else {
       const other = below(k + 1);
       array[k] = array[other];

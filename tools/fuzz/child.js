@@ -4,8 +4,10 @@ import { nodeReflector } from '#dist/closures/node';
 import { locateInOwnText } from '#dist/closures/own-text-location';
 import { withTuning } from '#dist/launch/tuning';
 import { LoopHistory } from '#dist/runtime/loops';
+import { buildArguments } from './arguments.js';
 import { findDifference, functionOf } from './compare.js';
 import { TABLE } from './kernels.js';
+import { optimisationsIn } from './optimisations.js';
 
 // Loops this short would stay on their caller, whatever the thread count. Every one is to look long.
 Object.defineProperties(LoopHistory.prototype, {
@@ -27,4 +29,9 @@ async function run({ kernel: testCase, targets, options, tuning }) {
   return undefined;
 }
 
-process.on('message', async (trial) => process.send({ difference: await run(trial) }));
+function survey({ kernel: testCase, targets: [target], options, tuning }) {
+  const compiled = kernel(functionOf(testCase), { ...options, captures });
+  return optimisationsIn(compiled, buildArguments(testCase.calls[0]), { target, tuning });
+}
+
+process.on('message', async (trial) => process.send({ answer: trial.surveys ? survey(trial) : await run(trial) }));

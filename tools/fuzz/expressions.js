@@ -1,20 +1,20 @@
 // Random expressions, as source text. `g` is the kernel being generated and `scope` what stands in reach; see kernels.js.
 
-const SMALL = [1, 0, 2, 3, 4, 5, 7, 8, 10, 16, 31, 100, 255, -1, -2, -7];
+export const SMALL = [1, 0, 2, 3, 4, 5, 7, 8, 10, 16, 31, 100, 255, -1, -2, -7];
 const INT32_EDGES = [256, 32767, 32768, 65535, 65536, 16777217, 1103515245, 2147483647, -128, -32768, -2147483648];
 const WIDE_EDGES = [2 ** 31, 2 ** 32 - 1, 2 ** 32, 2654435761, -(2 ** 31) - 1, 2 ** 53 - 1, 2 ** 53, -(2 ** 53)];
 // biome-ignore format: a short list
 const REALS = [0.5, 0.25, -0.5, 1.5, 2.5, -2.5, 0.1, 3.75, 254.5, 0.49999999999999994, 2147483647.5, 1e-3, 1e10, 1e39, 1e300, 5e-324];
 const SPECIALS = ['(-0)', 'NaN', 'Infinity', '(-Infinity)'];
 const DIVISORS = [3, 2, 4, 7, 10, 16, 255, 1000, 65521, 2147483647];
-const COMPARISONS = ['<', '>', '<=', '>=', '===', '!=='];
+export const COMPARISONS = ['<', '>', '<=', '>=', '===', '!=='];
 
 // biome-ignore format: a short list
 export const TRANSCENDENTALS = [
   'exp', 'expm1', 'log', 'log1p', 'log2', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh', 'cbrt',
 ];
 
-const literal = (value) => (value < 0 ? `(${value})` : `${value}`);
+export const literal = (value) => (value < 0 ? `(${value})` : `${value}`);
 
 export const isFloatArray = ({ type }) => type.startsWith('Float') || type === 'Array';
 

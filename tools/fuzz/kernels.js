@@ -8,6 +8,7 @@
  */
 import { grownBy } from './choices.js';
 import { element, integer, isFloatArray, real } from './expressions.js';
+import { IDIOMS } from './idioms.js';
 import { declare, reduction } from './reductions.js';
 import { braces, declaration, helper, recordStore, rowLoop, statements } from './statements.js';
 
@@ -42,6 +43,8 @@ export const TABLE = Int32Array.of(3, -1, 0, 70000);
 const LENGTHS = [37, 0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 67, 100, 127, 129, 130, 191, 257, 600];
 /** A loop with a reduction runs in blocks. Only thousands of iterations make those long enough to be aligned. */
 const LONG_LENGTHS = [256, 271, 320, 1025, 2100, 4163, 8300];
+/** Most fill the widest gang. */
+const IDIOM_LENGTHS = [67, 3, 17, 37, 64, 65, 100, 128, 131, 191, 257];
 const ROW_LENGTHS = [3, 0, 1, 8, 17, 26, 33, 70];
 const MAX_GRID = 30_000;
 const RANGES = ['n', 'n', 'n', 'n', 'n', '1, n', 'k, n', '0, n, 2', '2, n, k + 1', 'n - 1, -1, -1', 'n - 1, 0, -3'];
@@ -54,17 +57,19 @@ const SIZES = [
   { blocks: 8, depth: 1, statements: [2, 6] },
   { blocks: 14, depth: 2, statements: [2, 6] },
 ];
+const IDIOM_SIZES = [SIZES[0], SIZES[0], SIZES[1]];
 
-export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES } = {}) {
+export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES, idiom } = {}) {
   const unknown = [numbers, ...without].find((name) => ![...NUMBERS, ...FEATURES].includes(name));
   if (unknown) throw new RangeError(`There is no option '${unknown}' for random kernels`);
-  return grownBy((choices) => kernelCase(generatorOver(choices, numbers, without, arrayTypes)));
+  const types = IDIOMS[idiom]?.arrayTypes ?? arrayTypes;
+  return grownBy((choices) => kernelCase(generatorOver(choices, numbers, without, types, IDIOMS[idiom])));
 }
 
 /** The choices, with what every part of the grammar needs to know about the kernel. */
-function generatorOver(choices, numbers, without, arrayTypes) {
+function generatorOver(choices, numbers, without, arrayTypes, idiom) {
   const has = (feature) => !without.includes(feature);
-  const size = choices.pick(SIZES);
+  const size = choices.pick(idiom ? IDIOM_SIZES : SIZES);
   let [names, blocks] = [0, size.blocks];
   // Half of the kernels have one type of element, as most real ones do.
   const mainType = choices.chance(0.5) ? choices.pick(arrayTypes) : undefined;
@@ -72,6 +77,7 @@ function generatorOver(choices, numbers, without, arrayTypes) {
   return Object.assign(choices, {
     numbers,
     size,
+    idiom,
     isSmall: size.blocks <= 1,
     has,
     hasReals: numbers === 'any' || numbers === 'float32',
@@ -89,7 +95,7 @@ function generatorOver(choices, numbers, without, arrayTypes) {
 function arraysOf(g) {
   const anything = g.numbers === 'any';
   const inputs = g.list('input', 1, 3, (k) => {
-    const [width, spare] = [g.pick([1, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 11]), g.pick([0, 8])];
+    const [width, spare] = [g.pick(g.idiom?.widths ?? [1, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 11]), g.pick([0, 8])];
     return { name: `in${k}`, role: 'input', type: g.arrayType(g.hasReals), width, spare, readable: true };
   });
   const written = (name, role, type = g.arrayType(g.hasReals || g.wide)) => {
@@ -97,7 +103,7 @@ function arraysOf(g) {
   };
   const output = (k) => ({
     ...written(`out${k}`, 'output'),
-    width: g.pick([1, 1, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 6, 8, 9]),
+    width: g.pick(g.idiom?.widths ?? [1, 1, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 6, 8, 9]),
     row: g.pick(['i', 'i', 'i', 'i', '(n - 1 - i)', 'order[i]']),
   });
   const outputs = [g.part('output', () => output(0)), ...g.list('output', 0, 1, () => output(1))];
@@ -113,7 +119,9 @@ function arraysOf(g) {
       : undefined,
   );
   const matrix = g.part('matrix', () =>
-    g.chance(0.3) ? { name: 'inRows', role: 'matrix', type: g.arrayType(g.hasReals), readable: true } : undefined,
+    g.chance(0.3) || g.idiom?.rowLengths
+      ? { name: 'inRows', role: 'matrix', type: g.arrayType(g.hasReals), readable: true }
+      : undefined,
   );
   return { inputs: matrix ? [...inputs, matrix] : inputs, outputs, cells, grid, tangle };
 }
@@ -128,7 +136,8 @@ function kernelCase(g) {
   const table = { name: 'TABLE', role: 'table', type: 'Int32Array', width: TABLE.length, readable: true };
   const outside = { variables: scalars, arrays: [...inputs, table], helpers: [], reductions: [], jumps: [], loops: 0 };
   if (g.has('helpers')) g.list('helper', 0, g.size.blocks > 3 ? 2 : 0, () => outside.helpers.push(helper(g, outside)));
-  const reductions = g.has('reductions') && g.chance(0.5) ? g.list('reduction', 1, 3, () => reduction(g)) : [];
+  const reductions =
+    g.has('reductions') && g.chance(g.idiom ? 0.15 : 0.5) ? g.list('reduction', 1, 3, () => reduction(g)) : [];
 
   const scope = {
     ...outside,
@@ -148,7 +157,12 @@ function kernelCase(g) {
   ]);
   const results = reductions.flatMap(({ names }) => names).filter(() => !g.chance(0.15));
   const arrays = [...inputs, ...outputs, cells, grid, tangle].filter(Boolean);
-  const parameters = [...arrays, { name: 'order' }, ...scalars].map(({ name }) => name);
+  const parameters = [
+    ...arrays,
+    { name: 'order' },
+    ...(g.idiom?.hasStarts ? [{ name: 'starts' }] : []),
+    ...scalars,
+  ].map(({ name }) => name);
   const source = `(${parameters.join(', ')}) => ${braces([
     ...outside.helpers.map(({ text }) => text),
     ...reductions.map(declare),
@@ -156,14 +170,24 @@ function kernelCase(g) {
     `return [${results.join(', ')}];`,
   ])}`;
   const calls = [g.part('call', () => call(g, arrays, scalars))];
-  if (g.chance(0.4)) calls.push(g.part('call', () => call(g, arrays, scalars)));
+  if (g.chance(g.idiom?.secondCalls ?? 0.4)) calls.push(g.part('call', () => call(g, arrays, scalars, calls[0])));
   const overlapped = calls.flat().map(({ overlaps }) => overlaps);
   const owned = [...outputs, grid].flatMap((array) => (array && !overlapped.includes(array.name) ? [array.name] : []));
   return { source, numbers: g.numbers, calls, owned };
 }
 
 function iteration(g, scope, outputs) {
-  const { reductions } = scope;
+  const { reductions, variables } = scope;
+  if (g.idiom) {
+    const known = variables.length;
+    const own = (most) => g.list('idiom', 1, most, () => g.idiom.statement(g, scope));
+    return [
+      ...own(2),
+      ...statements(g, scope, 0, g.size.blocks),
+      ...g.list('update', reductions.length, reductions.length, (k) => reductions[k].update(g, scope)),
+      variables.length > known && witness(g, scope, outputs[0], variables.slice(known)),
+    ];
+  }
   return [
     ...g.list('declaration', 1, g.isSmall ? 2 : 3, () => declaration(g, scope)),
     ...statements(g, scope, ...g.size.statements),
@@ -181,13 +205,13 @@ function shiftedLoop(g, scope, outputs) {
 }
 
 /** A store that depends on the iteration's variables, so that none of them is dead code. */
-function witness(g, scope, output) {
-  const own = scope.variables.filter(({ uniform, name }) => !uniform && name !== 'i' && name !== 'z');
+function witness(g, scope, output, wanted) {
+  const own = (wanted ?? scope.variables).filter(({ uniform, name }) => !uniform && name !== 'i' && name !== 'z');
   const reals = own.filter(({ kind }) => kind === 'real').map(({ name }) => name);
   const others = own.filter(({ kind }) => kind !== 'real').map(({ name }) => name);
   const value = g.oneOf([
-    [1, () => integer(g, scope)],
-    [g.hasReals && 1, () => real(g, scope)],
+    [wanted ? 0.01 : 1, () => integer(g, scope)],
+    [g.hasReals && !wanted && 1, () => real(g, scope)],
     [own.length > 0 && 2, () => `+${g.pick([...others, ...reals])}`],
     [own.length > 0 && g.numbers === 'any' && 1, () => `1 / ${g.pick([...others, ...reals])}`],
     [own.length > 0 && 3, () => [...others, ...reals.map((name) => `(${name} * 4)`)].join(' ^ ')],
@@ -198,12 +222,17 @@ function witness(g, scope, output) {
   return `${rest}${element(g, scope, 0, output)} ${stored}`;
 }
 
-function call(g, arrays, scalars) {
+/** An idiom's second call keeps some numbers of the `earlier` one, so that it comes close to that variant's guards. */
+function call(g, arrays, scalars, earlier) {
   const integers = [5, 0, 1, -3, 1000, 2 ** 31 - 1, -(2 ** 31), ...(g.wide ? [2 ** 32 - 1, 2 ** 40 + 1] : [])];
   const reals = [0.5, -1.25, 100.75, ...(g.wide ? [2, 0.1, -0, 1e18, NaN, Infinity] : [])];
-  const n = g.pick(g.isSmall && g.chance(0.5) ? LONG_LENGTHS : LENGTHS);
-  const m = g.pick(ROW_LENGTHS.filter((length) => length * n < MAX_GRID));
-  const values = { n, m, k: g.below(8), q: g.pick(integers), z: g.pick(reals) };
+  const kept = (name, fresh) =>
+    g.idiom && earlier && g.chance(0.6) ? (earlier.find((spec) => spec.name === name)?.value ?? fresh) : fresh;
+  const lengths = g.idiom ? IDIOM_LENGTHS : g.isSmall && g.chance(0.5) ? LONG_LENGTHS : LENGTHS;
+  const n = kept('n', g.pick(lengths));
+  const rowLengths = (g.idiom?.rowLengths ?? ROW_LENGTHS).filter((m) => m * n < MAX_GRID / (g.idiom ? 3 : 1));
+  const m = Math.min(kept('m', g.pick(rowLengths)), Math.max(...rowLengths));
+  const values = { n, m, k: kept('k', g.below(8)), q: kept('q', g.pick(integers)), z: kept('z', g.pick(reals)) };
   const floatFills = g.wide ? ['small', 'quarters', 'edges', 'wide'] : ['quarters'];
   const specs = arrays.map((array) => {
     const { name, type, role, width, spare } = array;
@@ -221,5 +250,7 @@ function call(g, arrays, scalars) {
     if (g.chance(0.15) && g.has('overlaps') && fits) input.overlaps = target.name;
   });
   const order = { name: 'order', type: 'Int32Array', length: n, offset: 0, fill: 'permutation', seed: 1 };
-  return [...specs, order, ...scalars.map(({ name }) => ({ name, value: values[name] }))];
+  const offsets = () => ({ name: 'starts', length: n + 1, fill: g.misses ? 'stray offsets' : 'offsets' });
+  const starts = g.idiom?.hasStarts ? [{ ...order, ...offsets(), seed: g.below(1000) }] : [];
+  return [...specs, order, ...starts, ...scalars.map(({ name }) => ({ name, value: values[name] }))];
 }

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findCompiler } from '#dist/native/compiler';
 import { Sandbox } from './sandbox.js';
-import { cpuTargets, trySeed } from './search.js';
+import { cpuTargets, surveySeeds, trySeed } from './search.js';
 
 const USAGE =
-  'npm run fuzz -- [--count N] [--seed N] [--targets NAME,...] [--every-target] [--opt 0|1] [--shrink SECONDS]';
+  'npm run fuzz -- [--count N] [--seed N] [--targets NAME,...] [--every-target] [--opt 0|1] [--shrink SECONDS] [--survey]';
 const REPORT_EVERY = 500;
 
 function readCommandLine() {
@@ -22,8 +22,14 @@ function readCommandLine() {
         'every-target': { type: 'boolean' },
         opt: text(),
         shrink: text('120'),
+        survey: { type: 'boolean' },
+        help: { type: 'boolean' },
       },
     });
+    if (values.help) {
+      console.log(`Usage: ${USAGE}\ntools/fuzz/README.md describes the flags.`);
+      process.exit();
+    }
     const whole = (name) => {
       if (!/^\d{1,9}$/.test(values[name])) throw new Error(`--${name} takes a whole number, not "${values[name]}".`);
       return Number(values[name]);
@@ -33,7 +39,13 @@ function readCommandLine() {
     if (unknown !== undefined)
       throw new Error(`There is no CPU target "${unknown}" here. Choose from ${cpuTargets().join(', ')}.`);
     const choice = { targets, everyTarget: values['every-target'], shrinkSeconds: whole('shrink') };
-    return { count: whole('count'), first: whole('seed'), level: values.opt && whole('opt'), choice };
+    return {
+      count: whole('count'),
+      first: whole('seed'),
+      level: values.opt && whole('opt'),
+      survey: values.survey,
+      choice,
+    };
   } catch (error) {
     console.error(`${error.message}\nUsage: ${USAGE}`);
     return process.exit(2);
@@ -47,7 +59,7 @@ function compilerAt(level, folder) {
   return { LANEWISE_CC: script, LANEWISE_FUZZ_CC: findCompiler().compiler?.path };
 }
 
-const { count, first, level, choice } = readCommandLine();
+const { count, first, level, survey, choice } = readCommandLine();
 // A cache of its own, or the run would push the user's kernels out of theirs.
 const folder = mkdtempSync(join(tmpdir(), 'lanewise-fuzz-'));
 const sandbox = new Sandbox({ LANEWISE_CACHE: folder, ...(level !== undefined && compilerAt(level, folder)) });
@@ -61,6 +73,11 @@ const where = `${choice.everyTarget ? 'each' : 'one'} of ${choice.targets.join('
 console.log(
   `Seeds ${first} to ${first + count - 1}, on ${where}${level === undefined ? '' : `, with C at -O${level}`}`,
 );
+if (survey) {
+  const seeds = Array.from({ length: count }, (_, k) => first + k);
+  console.table(await surveySeeds(sandbox, seeds, choice));
+  process.exit();
+}
 const failures = [];
 for (let done = 1; done <= count; done++) {
   const seed = first + done - 1;

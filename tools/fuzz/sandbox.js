@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 
 const TIME_LIMIT_MS = 120_000;
 /** Keeps what a process gathers, such as loaded libraries, from growing with the length of a run. */
-const TRIALS_PER_PROCESS = 1000;
+const TRIALS_PER_PROCESS = 4000;
 
 /** Runs trials one at a time in a child process, and starts another when that one dies or hangs. */
 export class Sandbox {
@@ -16,20 +16,20 @@ export class Sandbox {
     this.#script = script;
   }
 
-  /** Resolves to a description of what went wrong, or to undefined. */
+  /** Resolves to a description of what went wrong, or to undefined. A trial that `surveys` gives a list instead. */
   run(trial) {
     if (++this.#trials % TRIALS_PER_PROCESS === 0) this.close();
     this.#child ??= fork(this.#script, { env: this.#env, execArgv: [], serialization: 'advanced' });
     const child = this.#child;
     return new Promise((resolve) => {
-      const settle = (difference, survives) => {
+      const settle = (answer, survives) => {
         clearTimeout(timer);
         child.removeAllListeners('message').removeAllListeners('exit');
         if (!survives) this.close();
-        resolve(difference);
+        resolve(answer);
       };
       const timer = setTimeout(() => settle(`No answer came within ${TIME_LIMIT_MS / 1000} s`), TIME_LIMIT_MS);
-      child.on('message', ({ difference }) => settle(difference, true));
+      child.on('message', ({ answer }) => settle(answer, true));
       child.on('exit', (status, signal) => settle(`The process ended with ${signal ?? `status ${status}`}`));
       child.send(trial);
     });

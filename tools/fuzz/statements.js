@@ -10,7 +10,7 @@ const indent = (text) => text.replace(/^/gm, '  ');
 export const braces = (lines) => `{\n${indent(lines.filter(Boolean).join('\n'))}\n}`;
 
 /** A copy of `scope` that takes declarations of its own. */
-function nested(scope, changes = {}) {
+export function nested(scope, changes = {}) {
   return { ...scope, variables: [...scope.variables], arrays: [...scope.arrays], depth: scope.depth + 1, ...changes };
 }
 
@@ -19,13 +19,13 @@ export function statements(g, scope, least, most) {
 }
 
 /** Some statements, and perhaps a jump behind them. */
-function body(g, outer, jumpChance = 0) {
+export function body(g, outer, jumpChance = 0) {
   const scope = nested(outer);
   const lines = statements(g, scope, 1, scope.depth > 2 ? 2 : 3);
   return [...lines, g.part('jump', () => (g.chance(jumpChance) ? jump(g, scope) : ''))];
 }
 
-function writable(scope, role) {
+export function writable(scope, role) {
   return scope.arrays.filter((array) => array.role === role && array.writable);
 }
 
@@ -58,6 +58,7 @@ function statement(g, scope) {
     [scope.loops > 0 ? 4 : 0.5, () => `if (${condition(g, scope)}) ${jump(g, scope)}`],
     [g.has('local arrays') && 1, () => localArray(g, scope)],
     [g.throws && 2, () => `if ${rarely(g, scope)} ${raise(g, scope)}`],
+    [g.idiom && 40, () => g.idiom.statement(g, scope)],
   ]);
 }
 
@@ -255,7 +256,7 @@ function labelledBlock(g, scope) {
 }
 
 /** The scope inside a loop. A counter with `below` is a whole number from 0 to under that. */
-function loopScope(scope, label, counter, jumps = ['continue', 'break']) {
+export function loopScope(scope, label, counter, jumps = ['continue', 'break']) {
   const own = [...jumps.map((each) => `${each} ${label}`), ...jumps];
   const inner = nested(scope, { depth: scope.depth, loops: scope.loops + 1, jumps: [...scope.jumps, ...own] });
   inner.variables.push({ kind: 'integer', ...counter });

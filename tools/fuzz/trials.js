@@ -10,15 +10,29 @@ const MIX = [
   ['any', 'exact'], ['float32', 'fast64'],
 ];
 
+/** And these, whose number is another prime. The rest of the kernels follow no idiom. */
+// biome-ignore format: a short list
+const IDIOM_MIX = [undefined, 'pixels', 'rows', undefined, 'segments', undefined, 'records', 'pixels', undefined, 'guards', undefined];
+
+/** What an idiom's optimisations need. */
+const TUNINGS = {
+  pixels: { parts: [2, 2, 4] },
+  rows: { parts: [1, 1, 2, 4], innermost: [false] },
+  segments: { parts: [undefined, 1, 2], innermost: [true] },
+};
+
 const mostly = (usual, ...others) => fc.constantFrom(...Array(4 * others.length).fill(usual), ...others);
 
 /** Without `parts` the cost model chooses, and keeps many of these loops scalar. */
-const tunings = fc.record({
-  parts: fc.constantFrom(1, 1, 1, 2, 2, 4, undefined, undefined),
-  innermost: fc.constantFrom(false, false, true),
-  threading: mostly(undefined, 'always', 'never'),
-  verify: fc.constant(true),
-});
+function tunings(idiom) {
+  const { parts = [1, 1, 1, 2, 2, 4, undefined, undefined], innermost = [false, false, true] } = TUNINGS[idiom] ?? {};
+  return fc.record({
+    parts: fc.constantFrom(...parts),
+    innermost: fc.constantFrom(...innermost),
+    threading: mostly(undefined, 'always', 'never'),
+    verify: fc.constant(true),
+  });
+}
 
 const options = fc.record({
   threads: fc.constantFrom(1, 1, 2, 3, 5),
@@ -30,11 +44,12 @@ const options = fc.record({
 /** The kernel runs on one of `targets`, or with `everyTarget` on each. */
 export function trialsFor(seed, { targets, everyTarget = false }) {
   const [numbers, precision] = MIX[seed % MIX.length];
+  const idiom = IDIOM_MIX[seed % IDIOM_MIX.length];
   return fc.record({
-    kernel: randomKernels({ numbers }),
+    kernel: randomKernels({ idiom, numbers: idiom && numbers !== 'any' ? 'integers' : numbers }),
     targets: fc.constant(everyTarget ? targets : [targets[seed % targets.length]]),
     options: fc.noBias(options).map((each) => ({ ...each, precision })),
-    tuning: fc.noBias(tunings),
+    tuning: fc.noBias(tunings(idiom)),
   });
 }
 

@@ -1,0 +1,78 @@
+// Tells which optimisations a call gets, from its IR and its gang code. It builds and runs nothing.
+import { accessPattern, fieldsUsed } from '#dist/compiler/analysis/access-patterns';
+import { Cfg } from '#dist/compiler/analysis/cfg';
+import { Uniformity } from '#dist/compiler/analysis/uniformity';
+import { widen } from '#dist/compiler/gang/widen';
+import { instrsIn } from '#dist/compiler/ir/edit';
+import { BACKENDS } from '#dist/launch/platform';
+import { withTuning } from '#dist/launch/tuning';
+
+const statementsIn = (body) =>
+  body.flatMap((each) => [each, ...statementsIn([...(each.body ?? each.yes ?? []), ...(each.no ?? [])])]);
+const clampsIn = (text) => text.match(/= (min|max|lesser|greater) /g)?.length ?? 0;
+const changedBy = (pass) => (loop) => loop.steps.some(({ name, before, after }) => name === pass && before !== after);
+const accessed = (test) => (loop) => loop.accesses.some(test);
+const inRecords = (op) =>
+  accessed(({ instr, stride }) => instr.op === op && stride > 1 && fieldsUsed(instr) > 1 && !instr.array.local);
+
+const SIGNS = {
+  lanes: ({ compilation }) => compilation.widenings.size > 0,
+  'lanes in an inner loop': ({ compilation, cfg }) =>
+    cfg.loops.some(({ header, parent }) => parent && compilation.widenings.has(header)),
+  '16-bit lanes': ({ gang }) => gang.variables.some(({ kind }) => kind === 'i16x'),
+  'transposed tiles': accessed(({ kind }) => kind === 'rows'),
+  'interleaved loads': inRecords('load'),
+  'interleaved stores': inRecords('store'),
+  'loads of likely neighbours': accessed(({ kind }) => kind === 'mostly-neighbours'),
+  'gathers or scatters': accessed(({ kind }) => kind === 'scattered'),
+  // Only a load under a condition is marked safe.
+  'speculated loads': ({ cfg, loads }) =>
+    loads.some(({ safe, block }) => safe && cfg.loopOf(block) && cfg.runsEveryTrip(block, cfg.loopOf(block))),
+  'removed clamps': ({ steps }) =>
+    steps.some(({ name, before, after }) => name === 'bounds' && clampsIn(after) < clampsIn(before)),
+  'loop versions': changedBy('version-loops'),
+  'unrolled scalar loops': ({ compilation, gang, loads }) =>
+    compilation.widenings.size + compilation.sharedCells.size === 0 &&
+    statementsIn(gang.body).filter(({ value }) => value?.op === 'load' && value.memory.array).length >
+      loads.filter(({ array }) => !array.local).length,
+  'threaded jumps': changedBy('thread-jumps'),
+  'merged branches': changedBy('merge-branches'),
+};
+
+export const OPTIMISATIONS = Object.keys(SIGNS);
+
+function evidenceIn(compilation, steps) {
+  const cfg = new Cfg(compilation.fn);
+  const accessesOnLanes = (loop) => {
+    const shapes = new Uniformity(cfg, loop);
+    return instrsIn(loop.blocks)
+      .filter(({ op }) => op === 'load' || op === 'store')
+      .map((instr) => ({ instr, ...accessPattern(instr, cfg, shapes) }));
+  };
+  return {
+    compilation,
+    cfg,
+    steps,
+    gang: widen({ ...compilation, remarks: [] }),
+    loads: instrsIn(cfg.fn.blocks).filter(({ op }) => op === 'load'),
+    accesses: cfg.loops.filter(({ header }) => compilation.widenings.has(header)).flatMap(accessesOnLanes),
+  };
+}
+
+/** Those of `OPTIMISATIONS` that `compiled` gets for `args`, under `tuning` and on `target`. */
+export function optimisationsIn(compiled, args, { target, tuning }) {
+  const [steps, loops] = [[], []];
+  const observe = (name, text) => steps.push({ name, before: steps.at(-1)?.after, after: text() });
+  const backend = BACKENDS.find((each) => each.target === target);
+  const { generate } = backend;
+  backend.generate = (loop, ...rest) => {
+    loops.push(evidenceIn(loop.compilation, steps.splice(0)));
+    return generate(loop, ...rest);
+  };
+  try {
+    withTuning(compiled.with({ target }), { ...tuning, observe }).explain(...args);
+  } finally {
+    backend.generate = generate;
+  }
+  return OPTIMISATIONS.filter((name) => loops.some(SIGNS[name]));
+}
