@@ -1,34 +1,20 @@
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { nativeTargets } from '#dist/native/cpu';
 import { fileOf, PLATFORM, parseManifest } from '#dist/prebuilt/manifest';
 import { parseSignature } from '#dist/prebuilt/signatures';
-import { findComponent, requireComponent } from '../support/components.js';
-import { ROOT, run, temporaryFolder } from '../support/programs.js';
+import { findComponent } from '../support/components.js';
+import { run, temporaryFolder } from '../support/programs.js';
+import { bareEnvironment, buildApp, runBuild } from './app.js';
 
 const scratch = temporaryFolder();
 const built = join(scratch, 'built');
 const [best] = nativeTargets();
 const CODE = join('lanewise-prebuilt', PLATFORM);
-/** No compiler, and no cache that holds the work of one. */
-const BARE = { PATH: '', LANEWISE_CACHE: join(scratch, 'empty-cache') };
+const BARE = bareEnvironment(scratch);
 
-const build = (cwd, ...args) =>
-  run(process.execPath, [join(ROOT, 'dist/cli/main.js'), 'build', ...args], {
-    cwd,
-    env: { PATH: process.env.PATH, LANEWISE_CACHE: join(scratch, 'cache') },
-  });
+const build = (cwd, ...args) => runBuild(scratch, cwd, ...args);
 
 /** From another working directory than the app's. */
 const start = (app, args = [], env = {}) =>
@@ -51,30 +37,12 @@ const manifestOf = (app) => parseManifest(readFileSync(join(app, CODE, 'manifest
 const quietlyOn = (first, second = first) => ({ status: 0, stdout: `${first} ${second}\n`, stderr: '' });
 
 describe.skipIf(!findComponent('gcc') && !process.env.LANEWISE_REQUIRE_COMPONENTS)('a built app', () => {
-  beforeAll(async () => {
-    mkdirSync(join(scratch, 'node_modules'));
-    symlinkSync(ROOT, join(scratch, 'node_modules/lanewise'));
-    cpSync(new URL('fixtures', import.meta.url), join(built, 'src'), { recursive: true });
-    writeFileSync(join(built, 'package.json'), '{}');
-    const { stdout, ...rest } = await build(built, 'src/main.mjs');
-    expect(rest).toEqual({ status: 0, stderr: '' });
-    expect(stdout).toMatch(/^Built \d+ libraries .* in lanewise-prebuilt.*\n {2}brighten .*\n {2}rowSums /m);
-  });
+  beforeAll(() => buildApp(scratch));
 
   test('runs natively without a compiler, also with other sizes and a whole gain', async () => {
     const app = shippedCopy();
     expect(await start(app)).toEqual(quietlyOn(best));
     expect(await start(app, ['77', '2', '9'])).toEqual(quietlyOn(best));
-  });
-
-  test.concurrent.for([
-    ['Haswell', 'avx2'],
-    ['Nehalem', 'sse4.2'],
-  ])('runs on an emulated %s as %s', async ([cpu, target], context) => {
-    context.skip(process.arch !== 'x64', 'this Node is not for x86-64');
-    const args = ['-cpu', cpu, process.execPath, join(built, 'src/main.mjs')];
-    const { status, stdout } = await run(requireComponent(context, 'qemu-x86_64'), args, { env: BARE });
-    expect({ status, stdout }).toEqual({ status: 0, stdout: `${target} ${target}\n` });
   });
 
   test("finds its folder in the app's own workers, wherever their script is", async () => {

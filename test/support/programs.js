@@ -1,6 +1,6 @@
 // For tests that run whole programs, as a user would.
 import { execFile } from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -18,6 +18,16 @@ export function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'lanewise-test-')));
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** Lanewise is copied, not linked: Vitest transforms a linked package, but leaves an installed one alone. */
+export function installPackages(folder) {
+  for (const part of ['dist', 'package.json']) {
+    cpSync(join(ROOT, part), join(folder, 'node_modules/lanewise', part), { recursive: true });
+  }
+  for (const name of readdirSync(join(ROOT, 'node_modules')).filter((entry) => !entry.startsWith('.'))) {
+    symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
+  }
 }
 
 /** Resolves to `{ status, stdout, stderr }`, however the program ends. */

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { targets } from 'lanewise';
 import { beforeAll, expect, test } from 'vitest';
 import { requireComponent } from '../support/components.js';
-import { outputOf, temporaryFolder, tool } from '../support/programs.js';
+import { installPackages, outputOf, temporaryFolder, tool } from '../support/programs.js';
 import { shade } from './fixtures/shade.ts';
-import { compileWithTsc, createProject, installPackages } from './user-project.js';
+import { compileWithTsc, createProject } from './user-project.js';
 
 const folder = temporaryFolder();
 beforeAll(() => installPackages(folder));

@@ -1,16 +1,6 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { outputOf, ROOT, tool } from '../support/programs.js';
-
-/** Lanewise is copied, not linked: Vitest transforms a linked package, but leaves an installed one alone. */
-export function installPackages(folder) {
-  for (const part of ['dist', 'package.json']) {
-    cpSync(join(ROOT, part), join(folder, 'node_modules/lanewise', part), { recursive: true });
-  }
-  for (const name of readdirSync(join(ROOT, 'node_modules')).filter((entry) => !entry.startsWith('.'))) {
-    symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
-  }
-}
+import { outputOf, tool } from '../support/programs.js';
 
 /** A project with the fixtures in src/, and a copy of faults.ts as a Windows editor saves it. */
 export function createProject(project, type) {

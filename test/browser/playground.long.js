@@ -7,6 +7,7 @@ import { ROOT, temporaryFolder } from '../support/programs.js';
 
 const cacheDir = join(temporaryFolder(), 'node_modules/.vite');
 
+const PATIENCE_MILLIS = 90_000;
 const STRIPES = `import { kernel, parallel } from 'lanewise';
 export default kernel((pixels: Uint8ClampedArray) => {
   for (const i of parallel(pixels.length)) pixels[i] = i % 4 === 3 ? 255 : 10 * (i % 4);
@@ -19,13 +20,13 @@ async function openPlayground(context, mode) {
   const server = await createServer({ root, mode, cacheDir, logLevel: 'warn', server: local });
   context.onTestFinished(() => server.close());
   await page.goto((await server.listen()).resolvedUrls.local[0]);
-  const untilBusy = (busy) => page.locator(`#results[aria-busy=${busy}]`).waitFor({ timeout: 90_000 });
+  const untilBusy = (busy) => page.locator(`#results[aria-busy=${busy}]`).waitFor({ timeout: PATIENCE_MILLIS });
   return {
     page,
     errors,
-    async type(text) {
+    async type(text, effect) {
       await page.locator('.cm-content').fill(text);
-      await page.getByText('Running…').waitFor();
+      await page.locator('#results').getByText(effect).waitFor({ timeout: PATIENCE_MILLIS });
     },
     async results(name) {
       await untilBusy(false);
@@ -61,11 +62,11 @@ test('without isolation, edits run on one thread, and neither an error nor an en
   const { page, errors, results, type } = await openPlayground(context, 'unisolated');
   expect(await results('mandelbrot')).toMatch(/Lanewise \(wasm, \d+ lanes, 1 thread\).*Every pixel is the same/s);
 
-  await type(STRIPES.replace('10 * (i % 4)', "pixels[i - 1] + '<b>'.length"));
+  await type(STRIPES.replace('10 * (i % 4)', "pixels[i - 1] + '<b>'.length"), 'KernelError');
   expect(await results('error')).toMatch(/KernelError: .*kernel\.ts:3:\d+.*> 3 \|.*'<b>'/s);
 
-  await type('for (;;);');
-  await type(STRIPES);
+  await type('for (;;);', 'Running…');
+  await type(STRIPES, 'Every pixel is the same');
   expect(await results('edited')).toContain('Every pixel is the same');
   expect(await coloursIn(page)).toEqual(['ff140a00']);
   expect(errors).toEqual([]);
