@@ -59,6 +59,16 @@ test('affine indices are decided exactly, at launch', () => {
   }
 });
 
+test('a width of 0 is no conflict, though it takes the row out of the index', () => {
+  const clear = (grid, rows, width, shift) => {
+    for (const row of parallel(rows)) {
+      for (let x = 0; x < width - shift; x++) grid[row * width + x] = grid[row * width + x + shift];
+      for (const x of parallel(width)) grid[row * width + x] = 1;
+    }
+  };
+  expectPlainAnswer(clear, () => [blank(0), 37, 0, 0], { on: ['auto'] });
+});
+
 test('views are compared by address, over arguments and captures, whatever their types', () => {
   const whole = blank(2 * N);
   const captured = whole.subarray(0, N);

@@ -133,7 +133,14 @@ function isCrowded(c: Compilation, cfg: Cfg, loop: Loop, { op, args, block }: Ac
 /** Whether nothing but the tests of inner loops stands between an iteration of `loop` and `block`. */
 function isUnconditional(cfg: Cfg, block: Block, loop: Loop): boolean {
   const own = cfg.loopOf(block)!;
-  return cfg.runsEveryTrip(block, own) && (own === loop || isUnconditional(cfg, own.preheader, loop));
+  if (!cfg.runsEveryTrip(block, own)) return false;
+  return own === loop || (!neverRuns(own) && isUnconditional(cfg, own.preheader, loop));
+}
+
+/** A width that is specialised to 0 empties the inner loop, and also drops out of the index `row * width + x`. */
+function neverRuns(loop: Loop): boolean {
+  const counted = asCounted(loop);
+  return counted?.init.op === 'const' && counted.limit.op === 'const' && counted.limit.value <= counted.init.value;
 }
 
 /** An innermost counting loop with one way out, which carries nothing but reductions that may be regrouped. */
