@@ -48,6 +48,11 @@ export class DeviceArray<Contents extends TypedArray = TypedArray> {
     this.dispose();
   }
 
+  /** By this, the compiler knows one that a loop reaches through a capture or an object. */
+  get [Symbol.toStringTag](): string {
+    return 'DeviceArray';
+  }
+
   #alike(array: Contents): Contents {
     const [wanted, given] = [this.#resident.shadow, array].map(typedArrayName);
     if (given !== wanted) throw new TypeError(`This device array holds ${wanted} elements, but got ${show(array)}.`);

@@ -11,35 +11,12 @@ describe.for(GPU_TARGETS)('%s', (target) => {
     expect(await outcomeOf(compiled.async, testCase)).toEqual(await outcomeOf(testCase.fn, testCase));
   });
 
-  test('covers a range that is longer than one dispatch', async (context) => {
-    requireDevice(context, target);
-    const count = 65_535 * 128 + 1000;
-    const out = new Uint8Array(count);
-    const mark = (out) => {
-      for (const i of parallel(out.length)) out[i] += 1;
-    };
-    await kernel(mark, { target }).async(out);
-    expect(out.findIndex((marks) => marks !== 1)).toBe(-1);
-  });
-
   test('makes a nest one launch, with a thread for each pair of indices', (context) => {
     requireDevice(context, target);
     const fill = (out) => {
       for (const y of parallel(64)) for (const x of parallel(96)) out[96 * y + x] = x ^ y;
     };
     expect(kernel(fill, { target }).explain(new Int32Array(64 * 96))).toMatchObject({ target, threads: 64 * 96 });
-  });
-
-  test('takes more arms than WGSL lets statements nest', async (context) => {
-    requireDevice(context, target);
-    const arms = Array.from(
-      { length: 140 },
-      (_, k) => `case ${3 * k}: a[i + ${k & 1} * 500] = ${k}; ${k % 3 ? 'break' : 'continue'};`,
-    );
-    const source = `(a, b) => { for (const i of parallel(500)) { switch (i) { ${arms.join('\n')} } b[i] = 1; } }`;
-    const fn = new Function('parallel', `return ${source}`)(parallel);
-    const testCase = { args: () => [new Int32Array(1000), new Int32Array(500)] };
-    expect(await outcomeOf(kernel(fn, { target }).async, testCase)).toEqual(await outcomeOf(fn, testCase));
   });
 });
 

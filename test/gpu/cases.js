@@ -43,6 +43,18 @@ export const CASES = {
     ],
   },
 
+  'takes shared and resizable buffers': {
+    fn: (shared, resizable) => {
+      for (const i of parallel(shared.length)) shared[i] += resizable[i]++;
+    },
+    args: () =>
+      [new SharedArrayBuffer(2 * N + 2), new ArrayBuffer(2 * N + 2, { maxByteLength: 4 * N })].map((buffer) => {
+        const array = new Int16Array(buffer, 2);
+        array.set(make(Int16Array, N, noise));
+        return array;
+      }),
+  },
+
   'folds every kind of reduction': {
     fn: (a) => {
       let [sum, hash, bits, least, most, any, all] = [7, 1, 0, Infinity, -Infinity, false, true];

@@ -101,6 +101,18 @@ describe.for(GPU_TARGETS)('%s', (target) => {
       await expect(use).rejects.toThrow('has been disposed');
   });
 
+  test('says so if a typed array loses its buffer before its turn, and keeps the contents', async (context) => {
+    requireDevice(context, target);
+    const a = await toDevice(Int32Array.of(1, 2), target);
+    for (const transfer of [(array) => toDevice(array, target), (array) => a.write(array), (array) => a.read(array)]) {
+      const array = new Int32Array(2);
+      const pending = transfer(array);
+      structuredClone(array.buffer, { transfer: [array.buffer] });
+      await expect(pending).rejects.toThrow('transferred or resized before it could be copied');
+    }
+    expect(await a.read()).toEqual(Int32Array.of(1, 2));
+  });
+
   test.for([0, 1, 5])('takes %i bytes there and back', async (length, context) => {
     requireDevice(context, target);
     const source = make(Uint8Array, length + 1).subarray(1);
@@ -138,6 +150,21 @@ test('names what is wrong with its arguments', async (context) => {
   for (const target of ['auto', 'js'])
     expect(() => kernel(add, { target })(a, 1)).toThrow('only by a kernel on its target');
   expect(() => a[0]).toThrow('use read() and write()');
+});
+
+test('refuses a device array that a loop reaches through a capture or an object', async (context) => {
+  requireDevice(context, 'cuda');
+  const a = await toDevice(new Int32Array(3), 'cuda');
+  const read = (out) => {
+    for (const i of parallel(3)) out[i] = a[i];
+  };
+  const store = (_, holder) => {
+    for (const i of parallel(3)) holder.a[i] = i;
+  };
+  for (const fn of [read, store]) {
+    const call = () => kernel(fn, { target: 'cuda' })(new Float64Array(3), { a });
+    expect(call).toThrow(/its type is DeviceArray[\s\S]*as an argument of its own/);
+  }
 });
 
 test('has types that take a device array only for a typed array of its kind', async () => {

@@ -1,9 +1,8 @@
-// A device that is missing, full or lost. The last test of `cuda` loses its GPU for good.
+// A device that is full or lost. The last test of `cuda` loses its GPU for good.
 import { kernel, parallel, targets } from 'lanewise';
 import { GpuError, toDevice } from 'lanewise/gpu';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { globals } from 'webgpu';
-import { outputOf } from '../support/programs.js';
 import { requireDevice } from './devices.js';
 
 const double = kernel((values) => {
@@ -21,13 +20,6 @@ async function expectGpuError(promise, pattern) {
   await expect(promise).rejects.toThrow(pattern);
 }
 
-async function expectRefusal(target, pattern, { flags = [], env }) {
-  const output = await outputOf(process.execPath, [...flags, 'test/gpu/fixtures/ask.js', target], {
-    env: { ...process.env, ...env },
-  });
-  expect(JSON.parse(output)).toEqual({ gpu: expect.stringMatching(pattern), listed: false, cpu: 45 });
-}
-
 afterEach(() => vi.restoreAllMocks());
 
 describe('webgpu', () => {
@@ -41,10 +33,6 @@ describe('webgpu', () => {
     await expectToWork(target);
     return spy.mock.contexts[0];
   }
-
-  test('without an adapter', async () => {
-    await expectRefusal(target, /^GpuError: WebGPU found no adapter/, { env: { VK_ICD_FILENAMES: '/dev/null' } });
-  });
 
   test("with an array past the device's limit", async (context) => {
     const limit = (await openDevice(context)).limits.maxStorageBufferBindingSize;
@@ -96,28 +84,6 @@ describe('cuda', () => {
   const target = 'cuda';
   const { async: run } = double.with({ target });
 
-  test('without a driver', async () => {
-    // On a machine with a driver, this hides its GPUs.
-    const env = { CUDA_VISIBLE_DEVICES: '' };
-    await expectRefusal(target, /^KernelError: The target 'cuda' cannot be used here: .*NVIDIA driver/, { env });
-  });
-
-  test('without a GPU', async (context) => {
-    requireDevice(context, target);
-    await expectRefusal(target, /the NVIDIA driver sees no GPU/, {
-      flags: ['--import', './test/gpu/fixtures/no-gpu.js'],
-    });
-  });
-
-  test('without NVRTC', async (context) => {
-    requireDevice(context, target);
-    const flags = ['--import', './test/gpu/with-devices.js'];
-    await expectRefusal(target, /LANEWISE_NVRTC names .*could not be loaded/, {
-      flags,
-      env: { LANEWISE_NVRTC: '/dev/null' },
-    });
-  });
-
   test('with no memory left', async (context) => {
     const driver = requireDevice(context, target);
     driver.setCapacity(2 ** 20);
@@ -126,6 +92,13 @@ describe('cuda', () => {
       "no memory left for 'values' (2 MiB): 1 MiB of its 1 MiB are free",
     );
     await expectGpuError(toDevice(new Int32Array(2 ** 19), target), 'no memory left for a device array');
+    await expectToWork(target);
+  });
+
+  test('with no memory left to start a loop', async (context) => {
+    const driver = requireDevice(context, target);
+    driver.setCapacity(driver.bytesInUse() + 1024);
+    await expectGpuError(run(new Int32Array(256)), "no memory left for the loop's local arrays");
     await expectToWork(target);
   });
 

@@ -108,13 +108,14 @@ export function getProperty(t: Translator, object: Val, key: Val, name: string):
 }
 
 /** Passed in place of an array, these would give `undefined` at every index. */
-const WITHOUT_ELEMENTS = /^(Number|Boolean|(Shared)?ArrayBuffer|DataView|Promise|Map|Set)$/;
+const WITHOUT_ELEMENTS = /^(Number|Boolean|(Shared)?ArrayBuffer|DataView|Promise|Map|Set|DeviceArray)$/;
 
 function requireElements(t: Translator, owner: Val, name: string): void {
   const sample = owner.kind === 'host' ? owner.path.sample : { number: 0, boolean: false }[owner.kind as string];
   const type = Object.prototype.toString.call(sample).slice('[object '.length, -1);
   if (!WITHOUT_ELEMENTS.test(type)) return;
-  refuseIfReached(t, `'${name}' is indexed like an array, but its type is ${type}`, 'Pass a typed array.');
+  const cure = type === 'DeviceArray' ? 'Pass it to the kernel as an argument of its own.' : 'Pass a typed array.';
+  refuseIfReached(t, `'${name}' is indexed like an array, but its type is ${type}`, cure);
 }
 
 function lettersOf(t: Translator, text: Val, name: string): Val {
@@ -201,6 +202,7 @@ export function setProperty(t: Translator, object: Val, key: Val, value: Val, na
     const constant = propertyKey(t, option);
     if (index && !isString(owner)) storeElement(t, owner, index, value, name);
     else if (constant === undefined) {
+      requireElements(t, owner, name);
       t.refuse(
         `'${name}' is not an array, so its key has to be known before the loop runs`,
         'Use a typed array for computed indices.',

@@ -80,21 +80,34 @@ export class Resident {
 
   *#download(into: TypedArray): Steps {
     this.requireContents();
-    const region = this.#region;
-    if (region) yield* region.download(region.extent, OUTSIDE_KERNELS, bytesOf(into));
+    const [region, bytes] = [this.#region, this.#bytesOf(into)];
+    if (region) yield* region.download(region.extent, OUTSIDE_KERNELS, bytes);
     else into.set(this.shadow);
   }
 
   /** New contents also bring back an array that went down with a device. */
   *#upload(source: TypedArray): Steps {
     const { device } = yield* this.gpu.connect();
-    if (source.length === 0) return;
-    if (this.#region?.device !== device) this.#region = yield* Region.allocate(device, extentOf(this.shadow), '');
-    const region = this.#region!;
+    if (this.shadow.length === 0) return;
+    const kept = this.#region?.device === device ? this.#region : undefined;
+    const region = kept ?? (yield* Region.allocate(device, extentOf(this.shadow), ''));
+    try {
+      yield* region.upload(OUTSIDE_KERNELS, this.#bytesOf(source));
+    } catch (error) {
+      if (!kept) region.free();
+      throw error;
+    }
     region.changed = region.extent;
+    this.#region = region;
     this.#loss = undefined;
-    yield* region.upload(OUTSIDE_KERNELS, bytesOf(source));
     yield* settled(device.finish(true));
+  }
+
+  /** The array had the right length when the transfer was asked for, but its turn came later. */
+  #bytesOf({ buffer, byteOffset, byteLength }: TypedArray): Uint8Array {
+    if (byteLength !== this.shadow.byteLength)
+      throw new TypeError("The typed array's buffer was transferred or resized before it could be copied.");
+    return new Uint8Array(buffer, byteOffset, byteLength);
   }
 
   #free(): void {
@@ -102,10 +115,6 @@ export class Resident {
     this.#region?.free();
     this.#region = undefined;
   }
-}
-
-function bytesOf({ buffer, byteOffset, byteLength }: TypedArray): Uint8Array {
-  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
 const shadows = new WeakSet<object>();

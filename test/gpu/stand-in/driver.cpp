@@ -30,7 +30,7 @@ Allocation* allocations;
 size_t used, capacity = size_t{1} << 30;
 CUresult init_result, sticky_error, next_launch_error;
 thread_local CUcontext current;
-int polls_until_ready;
+int polls_until_ready, version = CUDA_VERSION;
 void* next_library;
 
 CUresult state() { return sticky_error ? sticky_error : current == PRIMARY ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT; }
@@ -124,11 +124,17 @@ void stand_in_load_library(const char* path) {
   if (!next_library) fprintf(stderr, "%s\n", dlerror());
 }
 void stand_in_set_capacity(size_t bytes) { capacity = bytes; }
+void stand_in_set_version(int number) { version = number; }
 void stand_in_remove_gpu() { init_result = CUDA_ERROR_NO_DEVICE; }
 void stand_in_time_out_next_launch() { next_launch_error = CUDA_ERROR_LAUNCH_TIMEOUT; }
 size_t stand_in_bytes_in_use() { return used; }
 
 CUresult cuInit(unsigned flags) { return flags ? CUDA_ERROR_INVALID_VALUE : init_result; }
+
+CUresult cuDriverGetVersion(int* number) {
+  *number = version;
+  return CUDA_SUCCESS;
+}
 
 // NVRTC asks any driver that it finds for its cache.
 CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
@@ -246,6 +252,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   REQUIRE(blocks > 0 && grid_x < 1u << 31 && grid_y <= 65535 && grid_z <= 65535, CUDA_ERROR_INVALID_VALUE);
   REQUIRE(threads > 0 && threads <= MAX_THREADS && block_z <= 64, CUDA_ERROR_INVALID_VALUE);
   REQUIRE(!shared_bytes && !stream && !extra, CUDA_ERROR_INVALID_VALUE);
+  // A real driver sets memory aside for the threads' stacks.
+  REQUIRE(used < capacity, CUDA_ERROR_OUT_OF_MEMORY);
   gridDim = {grid_x, grid_y, grid_z};
   blockDim = {block_x, block_y, block_z};
   entry = (void (*)(void**))function;

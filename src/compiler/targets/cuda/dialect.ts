@@ -116,9 +116,13 @@ function operation({ op, args, type }: Pure | MathCall, ...operands: string[]): 
   return OPERATIONS[op](operands as [string, string, string], args.at(-1)!.type, type);
 }
 
+/** NVRTC lets neighbouring elements share one address only if their indices are signed. */
+function cell({ id, length }: ArrayRef, index: string, type: Type): string {
+  const cast = type === 'f64' ? '(long long)' : length.greatest <= 2 ** 31 ? '(int)' : '';
+  return `a${id}[${cast}${index}]`;
+}
+
 export function cudaDialect({ written, bindings }: GpuLayout): Dialect {
-  const cell = (array: ArrayRef, index: string, type: Type): string =>
-    `a${array.id}[${type === 'f64' ? `(long long)${index}` : index}]`;
   const isConstant = (array: ArrayRef): boolean =>
     bindings.some((arrays) => arrays.includes(array) && !arrays.some((other) => written.has(other)));
   return {

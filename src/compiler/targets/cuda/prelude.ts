@@ -5,6 +5,10 @@ typedef unsigned int u32;
 // JavaScript's: NaN wins, and -0 is below 0.
 template <class T> INLINE T js_min(T a, T b) { return a < b ? a : b < a ? b : a == b ? (a == 0 ? -(-a - b) : a) : a + b; }
 template <class T> INLINE T js_max(T a, T b) { return a > b ? a : b > a ? b : a == b ? (a == 0 ? a + b : a) : a + b; }
+#if __CUDA_ARCH__ >= 800
+INLINE float js_min(float a, float b) { float c; asm("min.NaN.f32 %0, %1, %2;" : "=f"(c) : "f"(a), "f"(b)); return c; }
+INLINE float js_max(float a, float b) { float c; asm("max.NaN.f32 %0, %1, %2;" : "=f"(c) : "f"(a), "f"(b)); return c; }
+#endif
 
 // A division may run ahead of the test that guards it.
 INLINE u32 divisor(u32 b) { return (int)b > 0 ? b : 1u; }

@@ -15,8 +15,19 @@ function findCuda(): NonNullable<typeof found> {
   const result = api.init(0);
   if (result === RESULTS.noDevice) return 'the NVIDIA driver sees no GPU';
   if (result !== RESULTS.success) return `the NVIDIA driver did not start: ${describeResult(api, result)}`;
-  const nvrtc = loadNvrtc();
-  return typeof nvrtc === 'string' ? nvrtc : { api, nvrtc: new Nvrtc(nvrtc) };
+  const version = driverVersion(api);
+  const library = loadNvrtc(version);
+  if (typeof library === 'string') return library;
+  const nvrtc = new Nvrtc(library);
+  if (nvrtc.version <= version) return { api, nvrtc };
+  return `the NVIDIA driver is for CUDA ${version}, and cannot load the code of NVRTC ${nvrtc.version}. Update the driver, or install an older NVRTC`;
+}
+
+/** The newest major version of CUDA that the driver supports. */
+function driverVersion(api: DriverApi): number {
+  const version = new Int32Array(1);
+  api.version(version);
+  return Math.floor(version[0]! / 1000);
 }
 
 function obstacle(): string | undefined {

@@ -54,14 +54,7 @@ export class CudaDevice implements Device<bigint, Code> {
     const address = new BigUint64Array(1);
     const size = SLOT_BYTES * Math.max(Math.ceil(bytes / SLOT_BYTES), 1);
     const result = this.#enter().allocate(address, size);
-    if (result === RESULTS.outOfMemory) {
-      const sizes = [new BigUint64Array(1), new BigUint64Array(1)];
-      this.#api.memoryInfo(...sizes);
-      const [free, total] = sizes.map(([each]) => formatBytes(Number(each)));
-      throw new GpuError(
-        `The GPU has no memory left for ${purpose} (${formatBytes(size)}): ${free} of its ${total} are free.`,
-      );
-    }
+    if (result === RESULTS.outOfMemory) throw this.#outOfMemory(`${purpose} (${formatBytes(size)})`);
     this.#check(result, `allocate ${purpose}`);
     return address[0]!;
   }
@@ -104,7 +97,10 @@ export class CudaDevice implements Device<bigint, Code> {
   /** Starts a kernel, given the bytes of each of its parameters. */
   launch({ handle }: Code, grid: Triple, block: Triple, ...parameters: TypedArray[]): void {
     const pointers = BigUint64Array.from(parameters, (parameter) => BigInt(addressOf(parameter)));
-    this.#check(this.#enter().launch(handle, ...grid, ...block, 0, DEFAULT_STREAM, pointers, null), 'start the loop');
+    const result = this.#enter().launch(handle, ...grid, ...block, 0, DEFAULT_STREAM, pointers, null);
+    if (result === RESULTS.outOfMemory)
+      throw this.#outOfMemory("the loop's local arrays, of which every thread that it can hold needs a copy");
+    this.#check(result, 'start the loop');
   }
 
   finish(asynchronous: boolean): Eventually<void> {
@@ -135,6 +131,13 @@ export class CudaDevice implements Device<bigint, Code> {
   #tidy(release: () => number): void {
     if (this.loss || this.#api.setContext(this.#context) !== RESULTS.success) return;
     if (this.#api.synchronize() === RESULTS.success) release();
+  }
+
+  #outOfMemory(purpose: string): GpuError {
+    const sizes = [new BigUint64Array(1), new BigUint64Array(1)];
+    this.#api.memoryInfo(...sizes);
+    const [free, total] = sizes.map(([each]) => formatBytes(Number(each)));
+    return new GpuError(`The GPU has no memory left for ${purpose}: ${free} of its ${total} are free.`);
   }
 
   #check(result: number, action: string): void {

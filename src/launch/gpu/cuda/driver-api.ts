@@ -14,9 +14,10 @@ export type DriverApi = ReturnType<typeof bindDriverApi>;
 
 /** Handles and device addresses are plain integers here. A pointer to a result is a typed array. */
 export function bindDriverApi(library: Library) {
-  const declare = (signature: string) => library.func(`int cu${signature}`);
+  const declare = (signature: string) => library.exports.func(`int cu${signature}`);
   return {
     init: declare('Init(unsigned int flags)'),
+    version: declare('DriverGetVersion(void *version)'),
     errorName: declare('GetErrorName(int error, _Out_ const char **name)'),
     errorString: declare('GetErrorString(int error, _Out_ const char **text)'),
     device: declare('DeviceGet(void *device, int ordinal)'),

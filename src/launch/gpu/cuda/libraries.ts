@@ -2,18 +2,22 @@
 import { join } from 'node:path';
 import { ffi } from '../../../native/ffi.ts';
 
-export type Library = ReturnType<ReturnType<typeof ffi>['load']>;
+export interface Library {
+  readonly file: string;
+  readonly exports: ReturnType<ReturnType<typeof ffi>['load']>;
+}
 
 const WINDOWS = process.platform === 'win32';
 const DRIVER = WINDOWS ? 'nvcuda.dll' : 'libcuda.so.1';
-const NVRTC = WINDOWS ? ['nvrtc64_130_0.dll', 'nvrtc64_120_0.dll'] : ['libnvrtc.so.13', 'libnvrtc.so.12'];
+/** Major versions of CUDA, newest first. */
+const NVRTC_VERSIONS = [13, 12];
 
-function loadFirst(names: readonly string[]): Library | undefined {
-  for (const name of names) {
+function loadFirst(files: readonly string[]): Library | undefined {
+  for (const file of files) {
     try {
-      return ffi().load(name);
+      return { file, exports: ffi().load(file) };
     } catch {
-      // The next name may be the one.
+      // The next file may be the one.
     }
   }
   return undefined;
@@ -24,14 +28,18 @@ export function loadDriver(): Library | string {
   return loadFirst([DRIVER]) ?? `there is no NVIDIA driver (${DRIVER} could not be loaded)`;
 }
 
-export function loadNvrtc(): Library | string {
+/** Prefers one whose code a driver for CUDA `driverVersion` can load. */
+export function loadNvrtc(driverVersion = Infinity): Library | string {
   const { LANEWISE_NVRTC: chosen, CUDA_PATH, CUDA_HOME, CONDA_PREFIX } = process.env;
   if (chosen) return loadFirst([chosen]) ?? `LANEWISE_NVRTC names ${chosen}, which could not be loaded`;
   const folders = [CUDA_PATH, CUDA_HOME, CONDA_PREFIX, '/usr/local/cuda'].flatMap((root) =>
     root ? ['lib64', 'lib', 'bin'].map((folder) => join(root, folder)) : [],
   );
+  const names = NVRTC_VERSIONS.toSorted((a, b) => Number(a > driverVersion) - Number(b > driverVersion)).map(
+    (version) => (WINDOWS ? `nvrtc64_${version}0_0.dll` : `libnvrtc.so.${version}`),
+  );
   return (
-    loadFirst([...NVRTC, ...folders.flatMap((folder) => NVRTC.map((name) => join(folder, name)))]) ??
-    `NVIDIA's compiler NVRTC was not found (${NVRTC.join(' or ')}). Install the CUDA Toolkit or conda-forge's cuda-nvrtc, or give its path in LANEWISE_NVRTC`
+    loadFirst(names.flatMap((name) => [name, ...folders.map((folder) => join(folder, name))])) ??
+    `NVIDIA's compiler NVRTC was not found (${names.join(' or ')}). Install the CUDA Toolkit or conda-forge's cuda-nvrtc, or give its path in LANEWISE_NVRTC`
   );
 }

@@ -11,12 +11,15 @@ const MAX_LINES_HERE = 1000;
 
 /** NVIDIA's run-time compiler. It needs no GPU. */
 export class Nvrtc {
+  readonly #file: string;
   readonly #api;
 
-  constructor(library: Library) {
-    const declare = (signature: string) => library.func(`int nvrtc${signature}`);
+  constructor({ file, exports }: Library) {
+    const declare = (signature: string) => exports.func(`int nvrtc${signature}`);
+    this.#file = file;
     this.#api = {
-      errorString: library.func('const char *nvrtcGetErrorString(int result)'),
+      version: declare('Version(void *major, void *minor)'),
+      errorString: exports.func('const char *nvrtcGetErrorString(int result)'),
       countArchitectures: declare('GetNumSupportedArchs(void *count)'),
       listArchitectures: declare('GetSupportedArchs(void *architectures)'),
       create: declare(
@@ -36,6 +39,13 @@ export class Nvrtc {
     };
   }
 
+  /** The major version of CUDA that it belongs to. */
+  get version(): number {
+    const major = new Int32Array(1);
+    this.#check(this.#api.version(major, new Int32Array(1)));
+    return major[0]!;
+  }
+
   /**
    * An image for a GPU whose compute capability is `architecture`, as 86 stands for 8.6. Machine code where NVRTC knows
    * that GPU, since a driver rejects the PTX of a newer NVRTC; otherwise PTX for the nearest older one.
@@ -48,7 +58,7 @@ export class Nvrtc {
       [program, `${architecture}`, ...options],
       {
         input: source,
-        env: { ...process.env, NODE_OPTIONS: '' },
+        env: { ...process.env, NODE_OPTIONS: '', LANEWISE_NVRTC: this.#file },
         maxBuffer: Infinity,
       },
     );

@@ -16,7 +16,7 @@ const COMPUTE_STAGE = 0x4;
 
 /** Copies start and end on whole words. */
 const WORD = 4;
-/** A larger array comes back in pieces, so that it needs no second buffer of its size. */
+/** A larger array travels in pieces, so that it needs no second buffer of its size. */
 const MAX_STAGING_BYTES = 2 ** 26;
 /** A device has only the least that the specification allows of these, unless it asks. */
 const WANTED_LIMITS = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage'] as const;
@@ -82,14 +82,14 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
     const head = Math.min(roundUp(offset, WORD) - offset, bytes.length);
     const tail = bytes.length - ((bytes.length - head) % WORD);
     const writePart = (start: number, end: number): void => {
+      if (end === start) return;
       const skipped = (offset + start) % WORD;
-      const part = bytes.subarray(start, end);
-      const words = part.length < WORD ? Uint8Array.from({ length: WORD }, (_, k) => part[k - skipped] ?? 0) : part;
-      if (end > start) this.#device.queue.writeBuffer(memory, offset + start - skipped, words);
+      this.#device.queue.writeBuffer(memory, offset + start - skipped, asWords(bytes.subarray(start, end), skipped));
     };
     this.#checked(() => {
       writePart(0, head);
-      writePart(head, tail);
+      for (let start = head; start < tail; start += MAX_STAGING_BYTES)
+        writePart(start, Math.min(start + MAX_STAGING_BYTES, tail));
       writePart(tail, bytes.length);
     });
   }
@@ -211,6 +211,18 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
       throw new GpuError(`WebGPU could not run the loop: ${outcome.reason.message}`, { cause: outcome.reason });
     return outcome.value;
   }
+}
+
+/**
+ * `bytes` in a form that `writeBuffer` takes, after `skipped` zeros. Browsers refuse a resizable buffer, and a shared
+ * one crashes Dawn in Node.
+ */
+function asWords(bytes: Uint8Array, skipped: number): Uint8Array {
+  const { buffer, length } = bytes;
+  if (length % WORD === 0 && buffer instanceof ArrayBuffer && !buffer.resizable) return bytes;
+  const words = new Uint8Array(roundUp(skipped + length, WORD));
+  words.set(bytes, skipped);
+  return words;
 }
 
 function roundUp(number: number, step: number): number {
