@@ -43,19 +43,27 @@ function fillArray(array, { fill, seed }) {
   }
 }
 
-const endOf = ({ type, offset, length }) => MARGIN_BYTES + (offset + length) * globalThis[type].BYTES_PER_ELEMENT;
-
-/** Fresh arguments, the same for the same `specs`. An array that `overlaps` another lies in that one's buffer. */
-export function buildArguments(specs) {
+/**
+ * Fresh arguments, the same for the same `specs`. An array that `overlaps` another lies in that one's buffer.
+ * The buffers have no margin on the side named `flush`, 'start' or 'end', and come from `allocate`.
+ */
+export function buildArguments(specs, { flush, allocate = (bytes) => new ArrayBuffer(bytes) } = {}) {
+  const sizeOf = ({ type }) => globalThis[type].BYTES_PER_ELEMENT;
+  const sharers = (owner) => specs.filter(({ name, overlaps }) => (overlaps ?? name) === owner);
+  const startOf = (spec) => {
+    if (flush !== 'start') return MARGIN_BYTES + spec.offset * sizeOf(spec);
+    return sharers(spec.overlaps ?? spec.name).length > 1 ? spec.offset * sizeOf(spec) : 0;
+  };
   const buffers = new Map();
   for (const { name } of specs.filter(({ type, overlaps }) => type && !overlaps)) {
-    const end = Math.max(...specs.filter((spec) => (spec.overlaps ?? spec.name) === name).map(endOf));
-    buffers.set(name, new Uint8Array(8 * Math.ceil(end / 8) + MARGIN_BYTES).fill(MARGIN_FILL).buffer);
+    const end = Math.max(...sharers(name).map((spec) => startOf(spec) + spec.length * sizeOf(spec)));
+    const unit = Math.max(...sharers(name).map(sizeOf));
+    const bytes = unit * Math.ceil(end / unit) + (flush === 'end' ? 0 : MARGIN_BYTES);
+    buffers.set(name, new Uint8Array(allocate(bytes, buffers.size, flush)).fill(MARGIN_FILL).buffer);
   }
   return specs.map((spec) => {
     if (!spec.type) return spec.value;
-    const buffer = buffers.get(spec.overlaps ?? spec.name);
-    const array = new globalThis[spec.type](buffer, endOf({ ...spec, length: 0 }), spec.length);
+    const array = new globalThis[spec.type](buffers.get(spec.overlaps ?? spec.name), startOf(spec), spec.length);
     fillArray(array, spec);
     return array;
   });

@@ -6,6 +6,7 @@ import { withTuning } from '#dist/launch/tuning';
 import { LoopHistory } from '#dist/runtime/loops';
 import { buildArguments } from './arguments.js';
 import { findDifference, functionOf } from './compare.js';
+import { fencedBuffer } from './fences.js';
 import { TABLE } from './kernels.js';
 import { optimisationsIn } from './optimisations.js';
 
@@ -20,10 +21,11 @@ Object.defineProperties(LoopHistory.prototype, {
 nodeReflector.locate = locateInOwnText;
 const captures = () => ({ parallel, TABLE });
 
-async function run({ kernel: testCase, targets, options, tuning }) {
+async function run({ kernel: testCase, targets, options, tuning, fence }) {
   const fn = functionOf(testCase);
   for (const target of targets) {
-    const difference = await findDifference(testCase, withTuning(kernel(fn, { ...options, captures, target }), tuning));
+    const compiled = withTuning(kernel(fn, { ...options, captures, target }), tuning);
+    const difference = await findDifference(testCase, compiled, fence && { flush: fence, allocate: fencedBuffer });
     if (difference) return `On ${target}: ${difference}`;
   }
   return undefined;

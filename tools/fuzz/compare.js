@@ -17,10 +17,14 @@ export function functionOf({ source }) {
  * Makes each of the case's calls through `run(...args)`, which may return a promise. Resolves to a description of the
  * first difference from plain JavaScript, or to undefined.
  */
-export async function findDifference(testCase, run, { signedZeros = testCase.numbers !== 'float32' } = {}) {
+export async function findDifference(
+  testCase,
+  run,
+  { signedZeros = testCase.numbers !== 'float32', flush, allocate } = {},
+) {
   const same = (a, b) => Object.is(a, b) || (!signedZeros && a === b);
   for (const [number, specs] of testCase.calls.entries()) {
-    const [plainArgs, args] = [buildArguments(specs), buildArguments(specs)];
+    const [plainArgs, args] = [buildArguments(specs, { flush }), buildArguments(specs, { flush, allocate })];
     const expected = { args: plainArgs, ...runPlain(testCase.source, plainArgs) };
     const actual = { args };
     try {

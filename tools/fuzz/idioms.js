@@ -1,7 +1,7 @@
 // Random statements in the shapes that particular optimisations look for, and that the general grammar seldom hits.
 // Their integers may outgrow 32 bits, so they suit the numbers `any` and `integers`.
 import { COMPARISONS, condition, integer, isFloatArray, literal, number, SMALL, variable } from './expressions.js';
-import { body, braces, declaration, loopScope, nested, writable } from './statements.js';
+import { body, braces, declaration, loopScope, nested, repeatedTest, writable } from './statements.js';
 
 const SHORT_EDGES = [127, 128, 256, 257, 32767, 32768, 65535, 65536, -128, -255, -32768, -32769];
 const LIMITS = [255, 0, 1, 7, 36, 63, 64, 66, 127, 130, 256, 1000, 65535, -1, -128, 2147483647];
@@ -228,15 +228,49 @@ function guards(g, scope) {
     const test = g.misses ? condition(g, scope, 0) : `${index} >= 0 && ${index} < ${g.pick(['n', `${name}.length`])}`;
     return `(${test}${g.chance(0.5) ? ` && ${condition(g, scope, 0)}` : ''} ? ${name}[${index}] : ${g.pick([0, i])})`;
   };
+  const near = `${i} ${g.pick(['+', '-'])} ${g.pick([1, 2, 'k', 'm'])}`;
+  const wrapped = [
+    `Math.min(Math.max(${near}, 0), n - 1)`,
+    `Math.abs(${near}) % n`,
+    `(${near} < 0 || ${near} >= n ? ${i} : ${near})`,
+  ];
   const value = g.oneOf([
     [4, () => clamped(ranged(g, scope, 2, reals))],
     [4, guarded],
     [2, () => `(${condition(g, scope, 0)} ? ${neighbour(g, scope)} : ${neighbour(g, scope)})`],
-    [1, () => `${name}[Math.min(Math.max(${ranged(g, scope, 1, false)}, 0), n - 1)]`],
+    [2, () => `(${i} < ${g.pick(['m', 'k', 10, 'n - 1'])} ? ${neighbour(g, scope)} : 0)`],
+    [2, () => `${name}[${g.pick(wrapped)}]`],
   ]);
   const [bound, text] = bind(g, scope, value);
   const store = () => `if (${condition(g, scope, 0)}) { ${storeRecord(g, nested(scope), () => bound)} }`;
   return g.chance(0.2) ? `${text}\n${store()}` : text;
+}
+
+/** For jump threading and the merging of branches: two sides that come from one text, with some operands changed. */
+function branches(g, scope) {
+  const [name, start] = bind(g, scope, 0);
+  const outputs = writable(scope, 'output');
+  const holes = [];
+  const hole = (make) => {
+    const first = make();
+    return `#${holes.push([first, g.chance(0.5) ? first : make()]) - 1}#`;
+  };
+  const operand = () => hole(() => (g.chance(0.5) ? neighbour(g, scope) : number(g, scope, 0)));
+  const lookUp = () =>
+    `${g.pick(inputsOf(scope)).name}[order[${hole(() => g.pick([scope.index, '0', `${scope.index} >> 1`]))}]]`;
+  const value = () =>
+    g.oneOf([
+      [3, () => `${operand()} ${g.pick(['*', '^', '-', '%'])} ${operand()}`],
+      [2, () => `((${operand()} ${g.pick(['/', '%', '>>', '<<'])} ${hole(() => g.pick([3, 7, 'k']))}) | 0) + ${name}`],
+      [g.hasReals && 3, () => `Math.sqrt(${operand()}) / ${operand()}`],
+      [2, () => `${lookUp()} * ${operand()}`],
+    ]);
+  const place = () => (outputs.length > 0 && g.chance(0.6) ? fieldOf(g, g.pick(outputs)) : name);
+  const lines = g.list('line', 1, 4, () => [`${place()} = ${value()};`, g.pick([-1, -1, -1, 0, 1])]);
+  const side = (k) =>
+    braces(lines.map(([text, without]) => without !== k && text.replace(/#(\d+)#/g, (_, each) => holes[each][k])));
+  const tested = scope.depth === 0 && g.chance(0.4) && repeatedTest(g, nested(scope, { depth: 3 }));
+  return [start, `if (${condition(g, scope, 0)}) ${side(0)} else ${side(1)}`, tested || ''].join('\n');
 }
 
 const NARROW_TYPES = ['Uint8Array', 'Uint8Array', 'Uint8ClampedArray', 'Int8Array', 'Int16Array', 'Uint16Array'];
@@ -245,7 +279,8 @@ const NARROW_TYPES = ['Uint8Array', 'Uint8Array', 'Uint8ClampedArray', 'Int8Arra
 export const IDIOMS = {
   pixels: { statement: pixels, arrayTypes: NARROW_TYPES, widths: [1, 1, 1, 1, 2, 3, 4], ownLoads: 1, secondCalls: 0.2 },
   records: { statement: records, widths: [3, 2, 3, 4, 4, 5, 6, 8, 12], ownLoads: 8, secondCalls: 0.2 },
-  rows: { statement: rows, widths: [1], rowLengths: [17, 1, 3, 8, 16, 31, 33, 70, 140, 290], secondCalls: 0.2 },
+  rows: { statement: rows, widths: [1], rowLengths: [33, 3, 17, 26, 40, 64, 70, 140, 290], secondCalls: 0.2 },
   segments: { statement: segments, widths: [1, 1, 2], hasStarts: true, secondCalls: 0.2 },
-  guards: { statement: guards, widths: [1, 1, 1, 2, 3], secondCalls: 1 },
+  guards: { statement: guards, widths: [1, 1, 1, 2, 3], misses: 0.4, secondCalls: 1 },
+  branches: { statement: branches, widths: [1, 1, 2, 3], ownLoads: 2, secondCalls: 0.2 },
 };

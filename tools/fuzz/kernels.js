@@ -83,7 +83,7 @@ function generatorOver(choices, numbers, without, arrayTypes, idiom) {
     hasReals: numbers === 'any' || numbers === 'float32',
     /** Whether integers may outgrow 32 bits. */
     wide: numbers === 'any' || numbers === 'integers',
-    misses: choices.chance(0.2) && has('faults'),
+    misses: choices.chance(idiom?.misses ?? 0.2) && has('faults'),
     throws: choices.chance(0.12) && has('faults'),
     transcendentals: choices.chance(0.06) && numbers === 'any' && has('transcendentals'),
     fresh: (prefix) => `${prefix}${names++}`,
@@ -238,7 +238,7 @@ function call(g, arrays, scalars, earlier) {
     const { name, type, role, width, spare } = array;
     const full = role === 'cells' ? width : role === 'grid' || role === 'matrix' ? n * m : n * width + spare;
     return g.part('array', () => {
-      const length = g.chance(0.15) && g.misses ? Math.max(full - g.pick([1, 1, 2, 5, 20]), 0) : full;
+      const length = g.chance(g.idiom ? 0.4 : 0.15) && g.misses ? Math.max(full - g.pick([1, 1, 2, 5, 20]), 0) : full;
       const fill = g.pick(isFloatArray(array) ? floatFills : ['small', 'edges', 'wide']);
       return { name, type, length, offset: g.pick([0, 0, 1, 3, 6, 13, 16]), fill, seed: g.below(1000) };
     });

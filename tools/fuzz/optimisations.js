@@ -27,7 +27,7 @@ const SIGNS = {
   'gathers or scatters': accessed(({ kind }) => kind === 'scattered'),
   // Only a load under a condition is marked safe.
   'speculated loads': ({ cfg, loads }) =>
-    loads.some(({ safe, block }) => safe && cfg.loopOf(block) && cfg.runsEveryTrip(block, cfg.loopOf(block))),
+    loads.some(({ safeIn, block }) => safeIn?.preds.length === 2 && cfg.runsEveryTrip(block, cfg.loopHeadedBy(safeIn))),
   'removed clamps': ({ steps }) =>
     steps.some(({ name, before, after }) => name === 'bounds' && clampsIn(after) < clampsIn(before)),
   'loop versions': changedBy('version-loops'),

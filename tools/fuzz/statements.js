@@ -214,7 +214,7 @@ function jump(g, scope) {
 }
 
 /** Two arms that differ in one operand, which is what the merging of branches looks for. */
-function alikeArms(g, scope) {
+export function alikeArms(g, scope) {
   const kind = kindOfNumber(g);
   const [name, test] = [g.fresh('x'), condition(g, scope)];
   const values = [0, 1].map(() => MAKERS[kind](g, scope, 1));
@@ -226,7 +226,7 @@ function alikeArms(g, scope) {
 }
 
 /** One condition tested twice, which is what jump threading looks for. */
-function repeatedTest(g, scope) {
+export function repeatedTest(g, scope) {
   const name = g.fresh('c');
   const test = `const ${name} = ${condition(g, scope)};`;
   const guarded = (negation) => `if (${negation}${name}) ${braces(body(g, nested(scope), 0.1))}`;

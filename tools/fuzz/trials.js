@@ -12,11 +12,12 @@ const MIX = [
 
 /** And these, whose number is another prime. The rest of the kernels follow no idiom. */
 // biome-ignore format: a short list
-const IDIOM_MIX = [undefined, 'pixels', 'rows', undefined, 'segments', undefined, 'records', 'pixels', undefined, 'guards', undefined];
+const IDIOM_MIX = [undefined, 'pixels', 'rows', undefined, 'segments', undefined, 'records', 'pixels', undefined, 'guards', 'branches'];
 
 /** What an idiom's optimisations need. */
 const TUNINGS = {
   pixels: { parts: [2, 2, 4] },
+  branches: { parts: [1, 1, 2] },
   rows: { parts: [1, 1, 2, 4], innermost: [false] },
   segments: { parts: [undefined, 1, 2], innermost: [true] },
 };
@@ -49,6 +50,7 @@ export function trialsFor(seed, { targets, everyTarget = false }) {
     kernel: randomKernels({ idiom, numbers: idiom && numbers !== 'any' ? 'integers' : numbers }),
     targets: fc.constant(everyTarget ? targets : [targets[seed % targets.length]]),
     options: fc.noBias(options).map((each) => ({ ...each, precision })),
+    fence: fc.noBias(fc.constantFrom(undefined, 'end', 'end', 'start')),
     tuning: fc.noBias(tunings(idiom)),
   });
 }

@@ -160,10 +160,7 @@ export class GangMemory {
   #loadRecord(load: Load, stride: number, mask: Wide | undefined): void {
     const record = recordAt(load, stride, this.#inRecords);
     const allLanesMay =
-      !mask ||
-      (this.#full &&
-        [...record.fields.values()].every(({ safe }) => safe) &&
-        this.#cfg.loopOf(load.block) === this.#shapes.region);
+      !mask || (this.#full && [...record.fields.values()].every(({ safeIn }) => safeIn === this.#shapes.region.header));
     const inBounds = allLanesMay && this.#liesInArray(record, Math.abs(stride));
     const loaded = (inBounds && this.#isShort(record) ? this.#shortAccesses : this.#accesses).loadFields(
       this.#runOf(load.array, record, stride),

@@ -104,8 +104,8 @@ export type Param = Typed & {
 export type Phi = Typed & { readonly op: 'phi'; name?: string | undefined; reduction?: Reduction | undefined };
 export type Pure = Typed & { readonly op: PureOp };
 export type MathCall = Typed & { readonly op: 'math'; readonly fn: MathFunction };
-/** `array[index]`. A `safe` one is in bounds on every trip of its loop, whichever way the trip goes. */
-export type Load = Typed & Access & { readonly op: 'load'; safe?: boolean | undefined };
+/** `array[index]`. It is in bounds on every trip of the loop whose header is `safeIn`, whichever way the trip goes. */
+export type Load = Typed & Access & { readonly op: 'load'; safeIn?: Block | undefined };
 /** The 32 strands of a sum or product, folded by halves. */
 export type Total = Typed & Access & { readonly op: 'total'; readonly combine: Combine };
 /** `array[index] = value` */

@@ -10,7 +10,7 @@ const MAX_INDEX_DEPTH = 6;
 /**
  * Removes the bounds checks that ranges prove, and decides the comparisons and clamps that they settle. What is proved
  * only for this launch's sizes becomes a guard, so a launch that might miss gets a variant that keeps the check.
- * A load under a condition is marked `safe` if it would be in bounds without it.
+ * A load under a condition is marked as safe in its loop if it would be in bounds without it.
  */
 export function removeProvedChecks(cfg: Cfg, ranges: Ranges): void {
   const { fn } = cfg;
@@ -23,14 +23,14 @@ export function removeProvedChecks(cfg: Cfg, ranges: Ranges): void {
     const [low, high] = side === 'above' ? [-Infinity, limit.value] : [limit.value, Infinity];
     return happensToFit(range, low, terms.constant(high));
   };
-  const isSafe = ({ array, args, block }: Load): boolean => {
+  const markIfSafe = (load: Load): void => {
+    const { array, args, block } = load;
     const loop = cfg.loopOf(block);
     const range = loop && !cfg.runsEveryTrip(block, loop) && rangeOnEveryTrip(args[0]!, loop, cfg, ranges);
-    return (
-      !!range &&
-      !array.local &&
-      happensToFit(range, 0, terms.min(terms.plus(array.length, -1), terms.constant(INT32[1])))
-    );
+    if (!range || array.local) return;
+    if (!happensToFit(range, 0, terms.min(terms.plus(array.length, -1), terms.constant(INT32[1])))) return;
+    load.safeIn = loop.header;
+    load.reach = range.high;
   };
   rewrite(fn, (instr, b) => {
     const [x, y] = instr.args as [Value, Value];
@@ -40,7 +40,7 @@ export function removeProvedChecks(cfg: Cfg, ranges: Ranges): void {
         ? 'remove'
         : undefined;
     }
-    if (instr.op === 'load') instr.safe = isSafe(instr);
+    if (instr.op === 'load') markIfSafe(instr);
     if (instr.op === 'min' || instr.op === 'lesser')
       return isBeyond(y, ranges.at(x, instr.block), 'above') ? x : undefined;
     if (instr.op === 'max' || instr.op === 'greater')

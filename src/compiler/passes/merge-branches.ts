@@ -100,6 +100,12 @@ function gainOf(pairs: readonly Pair[], yes: Block, no: Block): number {
   return pairs.reduce((sum, [a]) => sum + costOf(a), 0) - selects.length - splits.length * SPLIT_COST;
 }
 
+/** What was known about one side's index holds for the selected one only if it was known of the other's too. */
+function keepSharedFacts(merged: Instr, other: Instr): void {
+  if (isMemory(merged) && isMemory(other) && merged.reach !== other.reach) merged.reach = undefined;
+  if (merged.op === 'load' && other.op === 'load' && merged.safeIn !== other.safeIn) merged.safeIn = undefined;
+}
+
 function merge(fn: IrFunction, block: Block, pairs: readonly Pair[]): void {
   const { args, targets, loc } = block.end;
   const [condition, arms] = [args[0]!, targets as [Block, Block]];
@@ -142,8 +148,7 @@ function merge(fn: IrFunction, block: Block, pairs: readonly Pair[]): void {
       first,
       first.args.map((arg, k) => either(arg, second.args[k]!)),
     );
-    if (isMemory(merged) && merged.args[0] !== now(first.args[0]!)) merged.reach = undefined;
-    else if (isMemory(merged) && isMemory(second) && merged.reach !== second.reach) merged.reach = undefined;
+    keepSharedFacts(merged, second);
     if (merged.type !== 'void') for (const instr of pair) moved.set(instr as Value, merged);
   }
   keepApart();

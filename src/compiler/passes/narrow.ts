@@ -139,7 +139,8 @@ class Narrowing {
         // The check before it has shown that the index is whole and in range.
         if (instr.array.length.greatest <= MAX_SHORT_LENGTH)
           args[0] = this.#twinOf(x) ?? b.op('truncate', widenedFrom(x, 'f32') ?? x);
-        if (Number.isFinite(a.high.greatest)) instr.reach = a.high;
+        // A safe load has its reach already: it may come to run without its condition.
+        if (Number.isFinite(a.high.greatest)) instr.reach ??= a.high;
         return undefined;
       case 'toint32':
         return this.#toInt32(b, instr, a);

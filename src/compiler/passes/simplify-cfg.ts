@@ -34,8 +34,8 @@ export function simplifyCfg(fn: IrFunction): void {
     while (!removed.has(block)) {
       const gone =
         absorbSuccessor(block, headers, replacements) ??
-        flattenBranch(fn, block, headers) ??
-        joinTests(fn, block, headers);
+        flattenBranch(cfg, block, headers) ??
+        joinTests(cfg, block, headers);
       if (!gone) break;
       for (const each of gone) removed.add(each);
     }
@@ -69,11 +69,11 @@ function absorbSuccessor(block: Block, headers: ReadonlySet<Block>, replacements
   return [next!];
 }
 
-function flattenBranch(fn: IrFunction, block: Block, headers: ReadonlySet<Block>): Block[] | undefined {
+function flattenBranch(cfg: Cfg, block: Block, headers: ReadonlySet<Block>): Block[] | undefined {
   const { op, args, targets, loc } = block.end;
   if (op !== 'branch' || block.mark) return undefined;
   const isArm = (arm: Block): boolean =>
-    arm.preds.length === 1 && arm.phis.length === 0 && arm.end.op === 'jump' && arm.instrs.every(maySpeculate);
+    arm.preds.length === 1 && arm.phis.length === 0 && arm.end.op === 'jump' && maySpeculate(cfg, arm);
   const [yes, no] = targets.map((target) =>
     isArm(target) ? { from: target, to: target.end.targets[0]! } : { from: block, to: target },
   );
@@ -84,7 +84,7 @@ function flattenBranch(fn: IrFunction, block: Block, headers: ReadonlySet<Block>
   if (costOfAll(instrs) > MAX_SPECULATED_COST) return undefined;
 
   for (const instr of instrs) moveInstr(instr, block);
-  const b = new Builder(fn, block, loc);
+  const b = new Builder(cfg.fn, block, loc);
   for (const phi of join.phis) {
     phi.args[join.preds.indexOf(yes!.from)] = b.op(
       'select',
@@ -100,12 +100,12 @@ function flattenBranch(fn: IrFunction, block: Block, headers: ReadonlySet<Block>
 }
 
 /** Makes one branch of the two that `&&` or `||` leaves, where the second test is cheap and pure. */
-function joinTests(fn: IrFunction, block: Block, headers: ReadonlySet<Block>): Block[] | undefined {
+function joinTests(cfg: Cfg, block: Block, headers: ReadonlySet<Block>): Block[] | undefined {
   const { op, args, targets, loc } = block.end;
   if (op !== 'branch' || headers.has(block)) return undefined;
   for (const [k, second] of targets.entries()) {
     const isTest = second.preds.length === 1 && second.phis.length === 0 && second.end.op === 'branch';
-    if (!isTest || !second.instrs.every(maySpeculate) || costOfAll(second.instrs) > MAX_SPECULATED_COST) continue;
+    if (!isTest || !maySpeculate(cfg, second) || costOfAll(second.instrs) > MAX_SPECULATED_COST) continue;
     const early = routeOf(block, targets[1 - k]!);
     const routes = second.end.targets.map((target) => routeOf(second, target));
     const same = routes.findIndex(({ to }) => to === early.to);
@@ -113,7 +113,7 @@ function joinTests(fn: IrFunction, block: Block, headers: ReadonlySet<Block>): B
 
     const [late, join] = [routes[same]!, early.to];
     for (const instr of second.instrs) moveInstr(instr, block);
-    const b = new Builder(fn, block, loc);
+    const b = new Builder(cfg.fn, block, loc);
     const holds = (test: Value, truth: boolean): Value => (truth ? test : b.op('not', test));
     const goesOn = holds(args[0]!, k === 0);
     for (const phi of join.phis) {
@@ -139,8 +139,10 @@ function routeOf(source: Block, target: Block): { through: Block[]; from: Block;
   return { through, from: through.at(-1) ?? source, to };
 }
 
-function maySpeculate(instr: Instr): boolean {
-  return isPure(instr) || (instr.op === 'load' && !!instr.safe);
+/** A load may have left the loop in which it is safe, if that loop's back edge has been folded away. */
+function maySpeculate(cfg: Cfg, block: Block): boolean {
+  const header = cfg.loopOf(block)?.header;
+  return block.instrs.every((instr) => isPure(instr) || (instr.op === 'load' && !!header && instr.safeIn === header));
 }
 
 function costOfAll(instrs: readonly Instr[]): number {
