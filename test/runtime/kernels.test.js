@@ -1,5 +1,5 @@
 // What loops.test.js and faults.test.js check with hand-written loops, as a user meets it: with compiled kernels.
-import { configure, kernel, parallel, task, withSettings } from 'lanewise';
+import { alloc, configure, kernel, parallel, task, withSettings } from 'lanewise';
 import { describe, expect, test, vi } from 'vitest';
 import { risingWork } from './fixtures/rising-work.js';
 import { runScript } from './fixtures/run-script.js';
@@ -48,6 +48,25 @@ test('a thousand calls in flight each get their own answer, while some are abort
     calls.map((_, k) => (k % 10 === 9 ? 'aborted' : Math.abs(50 * k * (100 * k - 1)))),
   );
   expect(warn).not.toHaveBeenCalled();
+});
+
+test.for(['auto', 'wasm'])('an abort stops a sum inside its first block, on %s', async (target) => {
+  const sumOfRoots = (begun, count) => {
+    let total = 0;
+    for (const i of parallel(count)) {
+      if (i === 0) begun[i] = 1;
+      else if (i === 2 ** 31 - 1) begun[i - 2 ** 31 + 2] = 1;
+      total += Math.sqrt(i);
+    }
+    return total;
+  };
+  const controller = new AbortController();
+  const marks = alloc(Int32Array, 2);
+  const call = kernel(sumOfRoots, { target, signal: controller.signal, threads: 1 }).async(marks, 2 ** 50);
+  await vi.waitUntil(() => marks[0] === 1, { timeout: 60_000, interval: 5 });
+  controller.abort('aborted');
+  await expect(call).rejects.toBe('aborted');
+  expect(marks[1]).toBe(0);
 });
 
 const url = (path) => JSON.stringify(new URL(path, import.meta.url));
@@ -114,14 +133,14 @@ describe.concurrent.each(['auto', 'wasm'])('during an endless kernel on the targ
 describe.concurrent("while a task's kernel writes to the task's own array", () => {
   const churning = (helpers) => `
     import { alloc, kernel, parallel, task } from ${LANEWISE};
-    const churn = kernel((own, begun) => {
+    const churn = kernel((own, begun, places) => {
       for (const i of parallel(2 ** 40)) {
-        begun[(i / 2 ** 30) & 1023] = 1;
-        own[(i * 4099) & 0x7fffff] = i;
+        begun[places[(i / 2 ** 30) & 1023]] = 1;
+        own[places[i & 1023] * 8191] = i;
       }
     });
     const begun = alloc(Int32Array, 1024);
-    task(() => churn(new Float64Array(2 ** 23), begun)).async();
+    task(() => churn(new Float64Array(2 ** 23), begun, Int32Array.from(begun.keys()))).async();
     while (begun.filter(Boolean).length <= ${helpers}) await new Promise((resolve) => setTimeout(resolve, 5));`;
   // Workers stop in no fixed order. With several helpers, some would outlive the array.
   const env = { LANEWISE_THREADS: '4' };

@@ -22,8 +22,9 @@ export class Polls {
       if (isPrepaid(loop)) return undefined;
       const inner = loop.children.map(shortNest);
       const trip = inner.reduce<Term>((sum, work) => (work ? terms.add(sum, work) : sum), terms.constant(1));
-      // The scheduler hands out the outlined loop in pieces.
-      if (mark === root && inner.length === 0) return undefined;
+      // The scheduler hands out the outlined loop in pieces, but never splits a reduction's block.
+      const hasShortPieces = (): boolean => !root.maxTrips || assumptions.atMost(root.maxTrips, terms.constant(FUEL));
+      if (mark === root && inner.length === 0 && hasShortPieces()) return undefined;
       if (trip.op === 'const' && loop.children.some((child) => paysFor(child, loop))) return undefined;
       const bounded = trips && mark !== root && !inner.includes(undefined);
       const work = bounded && terms.mul(terms.max(terms.apply('ceil', trips), terms.constant(0)), trip);
