@@ -7,7 +7,7 @@ import { exportedBy } from '../runtime/exported.ts';
 import { currentSettings } from '../runtime/settings.ts';
 import { show } from '../runtime/show.ts';
 import type { TypedArray } from '../runtime/typed-arrays.ts';
-import { checkArray, inParts, step } from './steps.ts';
+import { atCallersLine, checkArray, inParts, step } from './steps.ts';
 
 export interface ScanOptions {
   /** Leaves each element out of its own sum, so that the first becomes 0. */
@@ -28,6 +28,11 @@ type Totals = Float64Array | Int32Array | BigInt64Array;
 export function scan<Values extends TypedArray>(array: Values, options: ScanOptions = {}): Values {
   checkArray('scan', array);
   const exclusive = checkedExclusive(options);
+  atCallersLine(scan, () => scanInBlocks(array, exclusive));
+  return array;
+}
+
+function scanInBlocks(array: TypedArray, exclusive: boolean): void {
   const blocks = Math.ceil(array.length / BLOCK_LENGTH);
   const { threads } = currentSettings();
   // Copying an ordinary array to where other threads can reach it would take longer than scanning it.
@@ -36,14 +41,13 @@ export function scan<Values extends TypedArray>(array: Values, options: ScanOpti
     for (let block = 0; block < blocks; block++) {
       addUp(totals, block, scanBlock(array, block, totals[block]!, exclusive));
     }
-    return array;
+    return;
   }
   const totals = alloc(totalsTypeFor(array), blocks + 1);
   const parts = Math.min(threads * PARTS_PER_THREAD, blocks);
   inParts(0, blocks - 1, parts, (from, to) => sumPart.spawn(array, totals, from, to));
   for (let block = 0; block < blocks; block++) addUp(totals, block, totals[block + 1]!);
   inParts(0, blocks, parts, (from, to) => scanPart.spawn(array, totals, from, to, exclusive));
-  return array;
 }
 
 function totalsTypeFor(array: TypedArray): Float64ArrayConstructor | Int32ArrayConstructor | BigInt64ArrayConstructor {

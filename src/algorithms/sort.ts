@@ -10,7 +10,7 @@ import type { TypedArray } from '../runtime/typed-arrays.ts';
 import type { TaskHandle } from '../tasks/spawn.ts';
 import { type Bounds, boundsOf, decode, Encoding, encode, type Width } from './keys.ts';
 import { copyRange, type Digit, digitFor, digitWithin, measureBuckets, scatter, sortInto } from './radix.ts';
-import { checkArray, inParts, joinAll, type SpawnPart, step } from './steps.ts';
+import { atCallersLine, checkArray, inParts, joinAll, type SpawnPart, step } from './steps.ts';
 
 /** Below this, the built-in sort is as fast. */
 const MIN_RADIX_LENGTH = 512;
@@ -25,9 +25,11 @@ const PARTS_PER_THREAD = 4;
 /** Sorts a typed array in place, in the order of its own `sort()`: -0 before 0, and NaN last. Returns the array. */
 export function sort<Values extends TypedArray>(array: Values): Values {
   checkArray('sort', array);
-  if (array.length < MIN_RADIX_LENGTH || array.byteLength > MAX_RADIX_BYTES) array.sort();
-  else if (array.BYTES_PER_ELEMENT <= 2) sortByCounting(array as Uint16Array);
-  else sortByRadix(array);
+  atCallersLine(sort, () => {
+    if (array.length < MIN_RADIX_LENGTH || array.byteLength > MAX_RADIX_BYTES) array.sort();
+    else if (array.BYTES_PER_ELEMENT <= 2) sortByCounting(array as Uint16Array);
+    else sortByRadix(array);
+  });
   return array;
 }
 

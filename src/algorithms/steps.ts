@@ -1,11 +1,27 @@
 /** What the algorithms have in common: their own functions as tasks, and the splitting of an array among them. */
-import type { Site } from '../diagnostics/location.ts';
+import { callerSite } from '../closures/call-site.ts';
+import type { AnyFunction, Site } from '../diagnostics/location.ts';
 import { exportedBy } from '../runtime/exported.ts';
+import { currentSettings } from '../runtime/settings.ts';
 import { show } from '../runtime/show.ts';
 import { type TypedArray, typeIndexOf } from '../runtime/typed-arrays.ts';
 import { moduleTask } from '../tasks/module-task.ts';
 import type { TaskHandle } from '../tasks/spawn.ts';
 import type { Task } from '../tasks/task-object.ts';
+import { tracing } from '../trace/hooks.ts';
+
+/** Runs the body of `algorithm`. A trace shows it, with all its steps, at the line that called the algorithm. */
+export function atCallersLine(algorithm: AnyFunction, body: () => void): void {
+  const { tracer } = tracing;
+  const details = { detail: 'task', amount: currentSettings().threads };
+  const span = tracer?.begin('launch', callerSite(algorithm.name, algorithm), details);
+  tracer?.switchTo({ label: span!.label, launch: 0 });
+  try {
+    body();
+  } finally {
+    tracer?.end(span);
+  }
+}
 
 /** A task for a function that the module at `url` declares. Workers load that module, and copy nothing. */
 export function step<Args extends unknown[], Result>(
@@ -15,7 +31,7 @@ export function step<Args extends unknown[], Result>(
 ): Task<Args, Result> {
   const site: Site = { name, location: () => ({ file: url, line: 1, column: 1 }) };
   exportedBy(url, { [name]: fn });
-  return moduleTask(url, name, site) as unknown as Task<Args, Result>;
+  return moduleTask(url, name, site, true) as unknown as Task<Args, Result>;
 }
 
 export type SpawnPart<Result> = (from: number, to: number, part: number) => TaskHandle<Result>;

@@ -4,7 +4,7 @@ import type { Lease } from '../runtime/pool/leases.ts';
 import { Outcome, RecordWord, type WorkRecord } from '../runtime/pool/records.ts';
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { currentSettings, type Settings } from '../runtime/settings.ts';
-import { TYPED_ARRAY_TYPES, type TypedArray, typeIndexOf, viewOf } from '../runtime/typed-arrays.ts';
+import { type TypedArray, typeIndexOf } from '../runtime/typed-arrays.ts';
 import { traced, tracing } from '../trace/hooks.ts';
 import type { PackedError } from './errors.ts';
 import { Frame, running } from './frame.ts';
@@ -16,7 +16,6 @@ import {
   arePlain,
   cloneResult,
   type Holder,
-  isSharedView,
   type Parcel,
   packParcel,
   releaseAll,
@@ -25,6 +24,12 @@ import {
   writeParcel,
   writePlain,
 } from './values.ts';
+import { isSharedView, kindOf, viewOfKind } from './views.ts';
+
+const NO_ARGUMENTS: readonly unknown[] = [];
+
+/** This thread's unfinished calls that hold copies of ordinary arrays, and the size of those. */
+export const copiesInUse = { calls: 0, bytes: 0 };
 
 /** One call of a task, from its arguments to its result. It behaves alike whichever thread runs it. */
 export class Call implements Holder {
@@ -41,6 +46,8 @@ export class Call implements Holder {
   hasFailed = false;
   /** What it returned or threw. */
   result: unknown = undefined;
+  /** What its work belongs to in a trace. */
+  readonly #label: number;
   #args: readonly unknown[];
   #parcel: Parcel | undefined = undefined;
   /** For each argument that is an ordinary typed array. */
@@ -51,8 +58,10 @@ export class Call implements Holder {
     this.thread = thread;
     this.routine = routine;
     this.#args = args;
+    this.#label = tracing.tracer?.labelTask(routine.isStep ? undefined : routine.site) ?? 0;
     if (!arePlain(args)) this.#copyArguments();
     this.subject = this.parent.program === routine.program ? this.parent.subject : this.#holdProgram();
+    if (this.#mirrors) countCopies(this.#mirrors, 1);
   }
 
   writeTo(record: WorkRecord): void {
@@ -60,7 +69,7 @@ export class Call implements Holder {
     thread.words[record + RecordWord.scope] = this.scope;
     thread.words[record + TaskWord.node] = this.routine.node;
     thread.words[record + TaskWord.alarm] = this.alarm;
-    thread.words[record + TaskWord.label] = tracing.tracer?.labelTask(this.routine.site) ?? 0;
+    thread.words[record + TaskWord.label] = this.#label;
     writeInherited(thread, record, this.settings, this.parent);
     if (this.#parcel) writeParcel(thread, record, this.#parcel);
     else writePlain(thread, record, this.#args, this);
@@ -71,7 +80,7 @@ export class Call implements Holder {
     const { thread, routine, scope } = this;
     const outerScope = thread.scope;
     const { tracer } = tracing;
-    const outerWork = tracer?.beginTask(tracer.labelTask(routine.site));
+    const outerWork = tracer?.beginTask(this.#label);
     thread.scope = scope;
     try {
       if (scope !== NO_SCOPE && thread.isCancelled) throw new Cancelled();
@@ -110,6 +119,11 @@ export class Call implements Holder {
   #end(): void {
     if (this.held) releaseAll(this.thread, this.held);
     if (this.#mirrors || this.routine.originals) this.#copyBack();
+    if (!this.#mirrors) return;
+    // The task's handle may live on for long.
+    countCopies(this.#mirrors, -1);
+    this.#mirrors = undefined;
+    this.#args = NO_ARGUMENTS;
   }
 
   #copyBack(): void {
@@ -154,8 +168,13 @@ export class Call implements Holder {
     const mirror =
       this.#mirrors.get(array) ?? traced('copy', this.routine.site, copy, { detail: 'in', amount: array.byteLength });
     this.#mirrors.set(array, mirror);
-    return viewOf(TYPED_ARRAY_TYPES[typeIndexOf(array)]!, mirror.buffer, 0, array.length);
+    return viewOfKind(kindOf(array), mirror.buffer, 0, array.length);
   }
+}
+
+function countCopies(mirrors: ReadonlyMap<TypedArray, Mirror>, sign: 1 | -1): void {
+  copiesInUse.calls += sign;
+  for (const { buffer } of mirrors.values()) copiesInUse.bytes += sign * buffer.byteLength;
 }
 
 function bytesOf(array: TypedArray, routine: Routine): Uint8Array {
@@ -168,9 +187,5 @@ function bytesOf(array: TypedArray, routine: Routine): Uint8Array {
 
 /** Whether a result is the argument itself. */
 function isWhole(result: TypedArray, original: TypedArray, mirror: Mirror): boolean {
-  return (
-    result.buffer === mirror.buffer &&
-    result.length === original.length &&
-    typeIndexOf(result) === typeIndexOf(original)
-  );
+  return result.buffer === mirror.buffer && result.length === original.length && kindOf(result) === kindOf(original);
 }

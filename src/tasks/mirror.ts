@@ -54,7 +54,14 @@ export class Mirror {
     if (equalBytes(from, agreed)) return;
     for (let start = 0; start < agreed.length; start += BLOCK_BYTES) {
       const end = Math.min(start + BLOCK_BYTES, agreed.length);
-      if (equalBytes(from.subarray(start, end), agreed.subarray(start, end))) continue;
+      const [source, known, target] = [from, agreed, to].map((bytes) => bytes.subarray(start, end));
+      if (equalBytes(source!, known!)) continue;
+      // No other thread can write to the original right after a comparison.
+      if (to === this.#original && equalBytes(target!, known!)) {
+        known!.set(source!);
+        target!.set(known!);
+        continue;
+      }
       for (let index = start; index < end; index++) {
         const byte = from[index]!;
         if (byte !== agreed[index]) to[index] = agreed[index] = byte;

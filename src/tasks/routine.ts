@@ -14,6 +14,8 @@ export interface Routine {
   readonly program: Program;
   /** The function's place in the program. */
   readonly node: number;
+  /** A step of one of Lanewise's own algorithms. A trace shows it as part of the work that spawned it. */
+  readonly isStep?: boolean;
   /** Absent when the caller itself runs in the copy. */
   readonly originals?: Originals | undefined;
 }

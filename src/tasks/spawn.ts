@@ -1,8 +1,9 @@
 import { poolThread } from '../runtime/pool/current.ts';
 import { MAX_THREADS } from '../runtime/pool/layout.ts';
 import { NO_RECORD, RecordKind, type WorkRecord } from '../runtime/pool/records.ts';
+import type { PoolThread } from '../runtime/pool/thread.ts';
 import { tracing } from '../trace/hooks.ts';
-import { Call } from './call.ts';
+import { Call, copiesInUse } from './call.ts';
 import { type Failure, OUTERMOST, running, type Waiter } from './frame.ts';
 import { collectFinished, helpUntilFinished, noteOffered, type Offered } from './joining.ts';
 import type { Routine } from './routine.ts';
@@ -23,6 +24,9 @@ export interface Sponsor {
 
 /** Records that tasks leave for loops and teams. */
 const RESERVED_RECORDS = 2 * MAX_THREADS;
+/** Each call has its own copy of an ordinary array, so a thousand spawns on a large one must not all wait. */
+const MAX_WAITING_COPY_BYTES = 64 * 2 ** 20;
+const LEAST_WAITING_COPIES_PER_THREAD = 2;
 
 /** From this depth on, a spawn checks now and then that the stack has room for the scheduler to unwind it. */
 const DEEP = 64;
@@ -68,8 +72,8 @@ export function spawn(routine: Routine, args: readonly unknown[], sponsor?: Spon
 
   const { threads } = task.settings;
   thread.recruit(threads);
-  if (thread.freeRecords <= RESERVED_RECORDS) collectFinished(thread);
-  if (thread.freeRecords > RESERVED_RECORDS) {
+  if (!hasRoom(thread, threads)) collectFinished(thread);
+  if (hasRoom(thread, threads)) {
     const record = thread.newRecord(RecordKind.task, task.subject, threads);
     task.writeTo(record);
     noteOffered(task, record);
@@ -81,6 +85,12 @@ export function spawn(routine: Routine, args: readonly unknown[], sponsor?: Spon
   }
   tracing.tracer?.rest();
   return task;
+}
+
+function hasRoom(thread: PoolThread, threads: number): boolean {
+  const { calls, bytes } = copiesInUse;
+  const fewCopies = bytes <= MAX_WAITING_COPY_BYTES || calls <= LEAST_WAITING_COPIES_PER_THREAD * threads;
+  return fewCopies && thread.freeRecords > RESERVED_RECORDS;
 }
 
 function checkHeadroom(depth: number): void {

@@ -7,8 +7,8 @@ import type { Lease } from '../runtime/pool/leases.ts';
 import type { WorkRecord } from '../runtime/pool/records.ts';
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { weighDown } from '../runtime/shared-memory.ts';
-import { TYPED_ARRAY_TYPES, type TypedArray, typeIndexOf, viewOf } from '../runtime/typed-arrays.ts';
 import { deserialize, serialize } from './host.ts';
+import { isSharedView, kindOf, viewOfKind } from './views.ts';
 
 const COUNT_WORD = 15;
 const FIRST_VALUE_WORD = 16;
@@ -18,19 +18,15 @@ const MAX_PLAIN_VALUES = (RECORD_WORDS - FIRST_VALUE_WORD) / VALUE_WORDS;
 const PARCEL_COUNT = -1;
 const CHUNK_BYTES = 256 * 1024;
 
-/** A tag of 0 or more is the type of a view. */
+/** A tag of 0 or more is the kind of a view. */
 const NUMBER_TAG = -1;
 const CONSTANTS: readonly unknown[] = [undefined, null, false, true];
 const FIRST_CONSTANT_TAG = -2;
 
-type ViewReference = [lease: number, type: number, byteOffset: number, length: number];
+type ViewReference = [lease: number, kind: number, byteOffset: number, length: number];
 
 /** A lease that this thread has not been sent. The values can be read only by the thread that wrote them. */
 export class MissingLease extends Error {}
-
-export function isSharedView(value: unknown): value is TypedArray {
-  return typeIndexOf(value) >= 0 && (value as TypedArray).buffer instanceof SharedArrayBuffer;
-}
 
 function isPlainValue(value: unknown): boolean {
   return typeof value === 'number' || typeof value === 'boolean' || value == null || isSharedView(value);
@@ -58,9 +54,7 @@ export function packParcel(thread: PoolThread, values: readonly unknown[], held:
   let bytes: Uint8Array;
   try {
     bytes = serialize(values, (view): ViewReference | undefined =>
-      isSharedView(view)
-        ? [hold(thread, view.buffer, held), typeIndexOf(view), view.byteOffset, view.length]
-        : undefined,
+      isSharedView(view) ? [hold(thread, view.buffer, held), kindOf(view), view.byteOffset, view.length] : undefined,
     );
   } catch {
     // A bare SharedArrayBuffer or a Wasm module can be cloned, but only by a message.
@@ -84,8 +78,8 @@ export function packParcel(thread: PoolThread, values: readonly unknown[], held:
 export function unpackParcel(thread: PoolThread, { lease, offset, length }: Parcel, seen: Lease[]): unknown[] {
   if (length === 0) return find<unknown[]>(thread, lease, seen);
   const bytes = new Uint8Array(find<SharedArrayBuffer>(thread, lease, seen), offset, length);
-  return deserialize(bytes, ([id, type, byteOffset, count]: ViewReference) =>
-    viewOf(TYPED_ARRAY_TYPES[type]!, find(thread, id, seen), byteOffset, count),
+  return deserialize(bytes, ([id, kind, byteOffset, count]: ViewReference) =>
+    viewOfKind(kind, find(thread, id, seen), byteOffset, count),
   ) as unknown[];
 }
 
@@ -108,7 +102,7 @@ export function writePlain(thread: PoolThread, record: WorkRecord, values: reado
       numbers[(word >> 1) + 1] = value;
     } else if (isSharedView(value)) {
       holder.held ??= [];
-      words[word] = typeIndexOf(value);
+      words[word] = kindOf(value);
       words[word + 1] = hold(thread, value.buffer, holder.held);
       numbers[(word >> 1) + 1] = value.byteOffset;
       numbers[(word >> 1) + 2] = value.length;
@@ -134,7 +128,7 @@ export function readValues(thread: PoolThread, record: WorkRecord, seen: Lease[]
     const first = numbers[(word >> 1) + 1]!;
     const second = numbers[(word >> 1) + 2]!;
     if (count === PARCEL_COUNT) return unpackParcel(thread, { lease, offset: first, length: second }, seen);
-    if (tag >= 0) values.push(viewOf(TYPED_ARRAY_TYPES[tag]!, find(thread, lease, seen), first, second));
+    if (tag >= 0) values.push(viewOfKind(tag, find(thread, lease, seen), first, second));
     else values.push(tag === NUMBER_TAG ? narrow(first) : CONSTANTS[FIRST_CONSTANT_TAG - tag]);
   }
   return values;
@@ -157,7 +151,14 @@ export function cloneResult(value: unknown): unknown {
 }
 
 function cloneObject(value: unknown): unknown {
-  return asResult(() => structuredClone(value));
+  const shared: unknown[] = [];
+  let bytes: Uint8Array;
+  try {
+    bytes = serialize(value, (view) => (isSharedView(view) ? shared.push(view) - 1 : undefined));
+  } catch {
+    return asResult(() => structuredClone(value));
+  }
+  return deserialize(bytes, (index: number) => shared[index] as object);
 }
 
 function asResult<Clone>(clone: () => Clone): Clone {

@@ -86,9 +86,9 @@ export class Tracer {
     return previous;
   }
 
-  /** The label for a task that this thread is about to offer or run. */
-  labelTask(site: Site): number {
-    this.#latestLabel = this.labels.ofSite(site);
+  /** The label for a task that this thread is about to offer or run. Without a site, it goes on with the running work. */
+  labelTask(site: Site | undefined): number {
+    this.#latestLabel = site ? this.labels.ofSite(site) : (this.#active?.label ?? NO_LABEL);
     return this.#latestLabel;
   }
 

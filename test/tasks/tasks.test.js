@@ -142,6 +142,14 @@ describe.each(Object.entries(PLACES))('a task on %s', (_, runOn) => {
     expect([...array]).toEqual([1, -2, 3]);
   });
 
+  test('gets and returns a Buffer as a Buffer', async () => {
+    const shout = task((started, bytes) => {
+      signal(started);
+      return { loud: Buffer.from(bytes.toString().toUpperCase()) };
+    });
+    expect((await runOn(shout, Buffer.from('hi'))).loud.toString()).toBe('HI');
+  });
+
   test('throws errors with their class, properties, cause and line', async () => {
     class Refusal extends RangeError {
       code = 42;
@@ -203,6 +211,19 @@ test("tasks that write different parts of one ordinary array keep each other's w
   });
   for (const handle of Array.from(array, (_, index) => set.spawn(array, index))) handle.join();
   expect([...array]).toEqual(Array.from(array, (_, index) => index + 0.5));
+});
+
+test('spawns on a large ordinary array do not all hold a copy at once', () => {
+  const values = new Uint8Array(2 ** 23);
+  const begun = newCounter();
+  const mark = task((array, index) => {
+    signal(begun);
+    array[index] = 1;
+  });
+  const handles = withSettings({ threads: 1 }, () => Array.from({ length: 20 }, (_, at) => mark.spawn(values, at)));
+  expect(begun[0]).toBe(12);
+  for (const handle of handles) handle.join();
+  expect(values.indexOf(0)).toBe(20);
 });
 
 describe('task(url, exportName)', () => {

@@ -1,5 +1,6 @@
 // What the trace says about compiled kernels.
 import { configure, kernel, parallel, profile, targets } from 'lanewise';
+import { scan, sort } from 'lanewise/algorithms';
 import { team } from 'lanewise/team';
 import { beforeAll, expect, test } from 'vitest';
 import { endOf, eventsOf, expectNested, totalOf } from './timeline.js';
@@ -11,7 +12,7 @@ const iterate = kernel(function iterate(steps, out) {
     out[i] = x;
   }
 });
-const PLACE = { file: import.meta.filename, line: 8, function: 'iterate' };
+const PLACE = { file: import.meta.filename, line: 9, function: 'iterate' };
 
 beforeAll(() => {
   configure({ threads: 2 });
@@ -45,4 +46,14 @@ test('a loop in which one iteration takes nearly all the time shows one busy thr
   // A worker that loses its core in the middle of a piece really is inside the loop meanwhile, so one run may not do.
   const attempts = Array.from({ length: 20 }, () => () => iterate(steps, new Float64Array(steps.length)));
   expect(attempts.some((attempt) => isShown(profile(attempt)))).toBe(true);
+});
+
+test('an algorithm is one row, at the line that called it', () => {
+  const values = new Float64Array(300_000).map(Math.random);
+  const line = Number(/:(\d+):/.exec(new Error().stack)[1]) + 1;
+  const trace = profile(() => scan(sort(values)));
+  const rows = trace.rows.toSorted((a, b) => a.name.localeCompare(b.name));
+  expect(rows).toMatchObject(['scan', 'sort'].map((name) => ({ name, file: PLACE.file, line, calls: 1 })));
+  for (const { efficiency } of rows) expect(efficiency).toBeGreaterThan(0.1);
+  expectNested(trace);
 });

@@ -1,9 +1,9 @@
 /** What a function's text says about copying it: its code for another thread, and how it uses its captures. */
-import { createHash } from 'node:crypto';
 import type { Class, Identifier, Node as SyntaxNode } from 'acorn';
 import type { Scope } from 'eslint-scope';
 import type { FunctionSource } from '../../closures/function-source.ts';
 import type { ScopeNode } from '../../closures/scope-analysis.ts';
+import { digestOf } from '../../native/content-name.ts';
 import { type FunctionCode, PARENT_CLASS } from './blueprint.ts';
 
 export const COPY_FILE_PREFIX = 'lanewise-copy-';
@@ -41,7 +41,7 @@ export function analyse(source: FunctionSource): Analysis {
     const members = isClass(node) ? node.body.body : [];
     const cuts = isClass(node) ? eagerPartsOf(node) : [];
     const references = source.freeReferences.filter((name) => !cuts.some((cut) => contains(cut.node, name)));
-    const file = COPY_FILE_PREFIX + createHash('sha1').update(text).digest('hex').slice(0, 12);
+    const file = COPY_FILE_PREFIX + digestOf(text).slice(0, 12);
     analysis = {
       code: { file, text: applyCuts(source, cuts), form: node.start > offset ? 'method' : 'expression' },
       uses: usesOf(source, references),

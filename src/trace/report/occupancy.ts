@@ -35,6 +35,8 @@ export function occupancies(trace: Trace): Occupancy[] {
 
     for (const launch of events) {
       if (launch.kind !== 'launch' || launch.amount === 0 || launch.launch === 0) continue;
+      // An algorithm's work is that of tasks, which is counted below.
+      if (launch.detail === 'task') continue;
       const parts = [...groupBy(workByLaunch.get(launch.launch) ?? [], ({ thread }) => thread)];
       const busyTimes = parts.map(([thread, spans]) =>
         launch.detail === 'team' ? threads.get(thread)!.between(launch.start, endOf(launch)) : totalOf(spans),

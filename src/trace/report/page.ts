@@ -15,7 +15,7 @@ const COLOURS: Readonly<Record<EventKind, string>> = {
   barrier: '#f4907a',
   mpi: '#5cc8d0',
   sleep: '#e6e8eb',
-  mark: '#c0262d',
+  mark: '#1c2128',
 };
 
 const STYLE = `

@@ -61,7 +61,9 @@ export function showTimeline(window: PageWindow, { duration, kinds, sites, detai
   const NARROWEST_VIEW = 0.1;
   const element = (id: string): PageElement => window.document.getElementById(id);
   const canvas = element('timeline');
-  const view = { from: 0, length: duration };
+  // The time in which the program only loads is left out at first.
+  const opening = lanes.reduce((earliest, { spans }) => Math.min(earliest, spans[0]?.[0] ?? duration), duration);
+  const view = opening < duration ? { from: opening, length: duration - opening } : { from: 0, length: duration };
   let chosenSite = -1;
 
   const pixelsPerMicro = (): number => (canvas.clientWidth - GUTTER) / view.length;
@@ -90,7 +92,7 @@ export function showTimeline(window: PageWindow, { duration, kinds, sites, detai
   /** A span narrower than a pixel is drawn paler, so that a stretch looks as busy as it was. */
   function drawLane(pen: Pen, spans: readonly TimelineSpan[], top: number): void {
     const scale = pixelsPerMicro();
-    const steals = new Set<number>();
+    const instants = new Map<number, number>();
     const sliver = { x: 0, width: 0, kind: 0 };
     const fill = (kind: number, alpha: number, x: number, width: number): void => {
       pen.fillStyle = kinds[kind]!.colour;
@@ -109,7 +111,7 @@ export function showTimeline(window: PageWindow, { duration, kinds, sites, detai
       const { name } = kinds[kind]!;
       const alpha = chosenSite < 0 || site === chosenSite ? 1 : 0.15;
       if (name === 'steal' || name === 'mark') {
-        if (alpha === 1) steals.add(Math.floor(x));
+        if (alpha === 1) instants.set(Math.floor(x), kind);
       } else if (width < 1) {
         if (Math.floor(x) !== sliver.x || kind !== sliver.kind) flush();
         Object.assign(sliver, { x: Math.floor(x), width: sliver.width + width * alpha, kind });
@@ -123,8 +125,10 @@ export function showTimeline(window: PageWindow, { duration, kinds, sites, detai
     }
     flush();
     pen.globalAlpha = 1;
-    pen.fillStyle = kinds.find(({ name }) => name === 'steal')!.colour;
-    for (const x of steals) pen.fillRect(x, top, 1, 5);
+    for (const [x, kind] of instants) {
+      pen.fillStyle = kinds[kind]!.colour;
+      pen.fillRect(x, top, 1, 5);
+    }
   }
 
   function draw(): void {

@@ -1,0 +1,19 @@
+/** Views of shared memory, as numbers from which another thread can make the same view. */
+import { TYPED_ARRAY_TYPES, type TypedArray, typeIndexOf, viewOf } from '../runtime/typed-arrays.ts';
+
+/** A `Buffer` must stay one, since its `toString` and `slice` are not those of a `Uint8Array`. */
+const BUFFER_KIND = TYPED_ARRAY_TYPES.length;
+
+export function isSharedView(value: unknown): value is TypedArray {
+  return typeIndexOf(value) >= 0 && (value as TypedArray).buffer instanceof SharedArrayBuffer;
+}
+
+/** 0 or more. */
+export function kindOf(view: TypedArray): number {
+  return view instanceof Buffer ? BUFFER_KIND : typeIndexOf(view);
+}
+
+export function viewOfKind(kind: number, buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray {
+  if (kind === BUFFER_KIND) return Buffer.from(buffer, byteOffset, length);
+  return viewOf(TYPED_ARRAY_TYPES[kind]!, buffer, byteOffset, length);
+}
