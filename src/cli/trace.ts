@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import type { Writable } from 'node:stream';
 import { DEFAULT_MAX_EVENTS, MOST_EVENTS } from '../trace/events.ts';
+import { ALARM_DESCRIPTOR } from '../trace/node/interrupts.ts';
 import { checkWritable, formatOf, REQUEST_VARIABLE, type TraceRequest } from '../trace/node/output.ts';
 import { type Command, type Invocation, UsageError } from './command.ts';
 import { findScript } from './script.ts';
@@ -58,17 +60,20 @@ function eventLimit(text: string): number {
 
 /** Ends this process as the child ends. */
 async function runNode(args: readonly string[], env: NodeJS.ProcessEnv): Promise<void> {
-  const child = spawn(process.execPath, args, { env, stdio: 'inherit' });
+  const child = spawn(process.execPath, args, { env, stdio: ['inherit', 'inherit', 'inherit', 'pipe'] });
+  const alarm = (child.stdio[ALARM_DESCRIPTOR] as Writable).on('error', () => {});
   let signals = 0;
-  // The child hears of a signal only when its event loop turns, which may be never.
   const passOn = (signal: NodeJS.Signals): void => {
     if (signals++ > 0) child.kill('SIGKILL');
     // A terminal has sent Ctrl-C to the child as well.
     else if (signal === 'SIGINT' && process.stdin.isTTY) console.error('\nStopping. Ctrl-C again discards the trace.');
     else child.kill(signal);
+    // The child hears of a signal only when its event loop turns, which may be never.
+    alarm.write(`${signal}\n`);
   };
   process.on('SIGINT', passOn).on('SIGTERM', passOn);
   const [code, signal] = await once(child, 'exit');
+  alarm.destroy();
   process.off('SIGINT', passOn).off('SIGTERM', passOn);
   process.exitCode = code ?? 1;
   if (signal) process.kill(process.pid, signal);

@@ -39,12 +39,12 @@ test.for([
   expect(workIn(`${ending}.json`)).toHaveLength(1);
 });
 
-test('a script that is interrupted leaves its page', async () => {
-  const child = spawn(process.execPath, [MAIN, 'trace', '-o', 'stopped.html', 'program.mjs', 'linger'], { cwd });
+test.for(['linger', 'spin'])('a script that is interrupted in "%s" leaves its page', async (ending) => {
+  const child = spawn(process.execPath, [MAIN, 'trace', '-o', `${ending}.html`, 'program.mjs', ending], { cwd });
   await once(child.stdout, 'data');
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
-  expect(readFileSync(join(cwd, 'stopped.html'), 'utf8')).toContain('<td>double</td>');
+  expect(readFileSync(join(cwd, `${ending}.html`), 'utf8')).toContain('<td>double</td>');
 });
 
 test.concurrent.for([

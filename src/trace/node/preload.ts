@@ -8,6 +8,7 @@ import { chromeTraceText } from '../report/chrome.ts';
 import { renderPage } from '../report/page.ts';
 import { summarise } from '../report/summary.ts';
 import { formatTable } from '../report/table.ts';
+import { beforeFatalSignal } from './interrupts.ts';
 import { formatOf, REQUEST_VARIABLE, type TraceRequest, writeWhole } from './output.ts';
 
 function report(trace: Trace, out: string): void {
@@ -50,16 +51,10 @@ function traceProcess({ out, maxEvents }: TraceRequest): void {
     if (ranks === undefined || (ranks > 1 && Number(process.exitCode ?? code) !== 0)) reportAlone();
   });
 
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.on(signal, function onSignal() {
-      // A script that listens for the signal decides for itself whether to end.
-      if (process.listenerCount(signal) > 1) return;
-      // Signals also end the other ranks of one that has failed, whose trace is the one to keep.
-      if ((currentRank()?.size ?? 1) === 1) reportAlone();
-      process.off(signal, onSignal);
-      process.kill(process.pid, signal);
-    });
-  }
+  beforeFatalSignal(() => {
+    // Signals also end the other ranks of one that has failed, whose trace is the one to keep.
+    if ((currentRank()?.size ?? 1) === 1) reportAlone();
+  });
 }
 
 const request = process.env[REQUEST_VARIABLE];
