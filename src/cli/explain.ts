@@ -1,5 +1,6 @@
 import { runMain } from 'node:module';
 import type { Frame } from '../launch/frame.ts';
+import { TARGETS } from '../runtime/settings.ts';
 import { type Command, type Invocation, UsageError } from './command.ts';
 import { findScript } from './script.ts';
 
@@ -34,7 +35,7 @@ async function run({ options, operands: [file, ...args] }: Invocation): Promise<
   const unknown = passes.find((pass) => pass !== 'all' && !PASS_NAMES.includes(pass));
   if (unknown !== undefined)
     throw new UsageError(`There is no pass '${unknown}'. The passes are ${PASS_NAMES.join(', ')}.`);
-  if (options.target) process.env.LANEWISE_TARGET = String(options.target);
+  if (options.target !== undefined) process.env.LANEWISE_TARGET = compiledTarget(String(options.target));
 
   const dumps: string[] = [];
   let reported = 0;
@@ -60,6 +61,12 @@ async function run({ options, operands: [file, ...args] }: Invocation): Promise<
   for (const loader of loaders) await import(loader);
   // From the event loop, so that Node reports what the program throws, with its stack.
   setImmediate(runMain);
+}
+
+function compiledTarget(name: string): string {
+  const compiled: string[] = TARGETS.filter((target) => target !== 'js');
+  if (compiled.includes(name)) return name;
+  throw new UsageError(`--target must be one of ${compiled.join(', ')}, but is '${name}'.`);
 }
 
 function listingOf({ variant }: Frame, name: string): string {

@@ -37,7 +37,7 @@ test('info reports the machine, and cache clears what that built', (context) => 
 test('without a compiler, info says why and what to do', () => {
   const { status, stdout } = lanewise(['info'], { PATH: '', LANEWISE_CC: '' });
   expect(status).toBe(0);
-  expect(stdout).toMatch(/is on the PATH\n +For native speed, install GCC or Clang/);
+  expect(stdout).toMatch(/is on the PATH\n +So kernels run as WebAssembly.\n +For native speed, install GCC or Clang/);
 });
 
 test.for([

@@ -62,6 +62,7 @@ test.concurrent.for([
   [['missing.js'], 1, /There is no file 'missing.js'/],
   [[PROGRAM, '--ir', 'narrows'], 2, /There is no pass 'narrows'. The passes are translate, /],
   [[PROGRAM, '--kernel', 'blur'], 1, /compiled no kernel named 'blur'/],
+  [[PROGRAM, '--target', 'js'], 2, /--target must be one of auto, avx512/],
 ])('lanewise explain %j says what is wrong', async ([args, status, message]) => {
   expect(await explain(...args)).toMatchObject({ status, stderr: expect.stringMatching(message) });
 });

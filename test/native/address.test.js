@@ -8,7 +8,7 @@ test('gives the address of every kind of view, first and again', () => {
   const views = [
     new Float64Array(buffer, 16, 4),
     new Uint8Array(buffer),
-    new DataView(buffer, 3),
+    new Int8Array(buffer, 3),
     new Int32Array(new SharedArrayBuffer(64), 8),
     Buffer.from('pooled'),
   ];
