@@ -11,3 +11,6 @@ export function blockSize(count: number): number {
   const size = Math.max(Math.sqrt(count), Math.min(count / 32, 4096), count / 1024, 1);
   return size < 2 ** 31 ? 1 << highBit(size) : 2 ** 31;
 }
+
+/** A light loop whose results do not depend on their grouping may join blocks up to this size, to have fewer. */
+export const MAX_JOINED_BLOCK = 8192;

@@ -51,6 +51,8 @@ export interface CompiledLoop {
   readonly arrays: readonly ArrayUse[];
   /** Its iterations have to run one after another. */
   readonly ordered: boolean;
+  /** Its results are the same if blocks are joined, up to `MAX_JOINED_BLOCK` iterations. */
+  readonly joinsBlocks: boolean;
   /** How the outlined loop itself runs on lanes, if it does. */
   readonly rootWidening: Widening | undefined;
   /** A guess at the work in one iteration, in additions. */
@@ -93,6 +95,7 @@ export function compileLoop(loop: OutlinedLoop, samples: readonly unknown[], opt
     outputs,
     arrays: arrayUses(compilation),
     ordered: !header || root.kind === 'ordered',
+    joinsBlocks: !!root.joinsBlocks && !root.hasStrands,
     rootWidening: header && compilation.widenings.get(header),
     iterationCost: iterationCost(compilation, cfg),
   };

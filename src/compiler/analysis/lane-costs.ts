@@ -15,8 +15,10 @@ const DIVERGENT_BRANCH_COST = 1;
 const UPDATE_COST = 6;
 const TEST_FOR_NEIGHBOURS_COST = 8;
 const MAX_PARTS = 4;
+/** A gang that is held to one register waits for most of its own results. */
+const EXPOSED_LATENCY = 1.3;
 /** A few spills cost less than the latency that a wider gang hides. */
-const TOLERATED_PRESSURE = 1.4;
+const TOLERATED_PRESSURE = 1.5;
 const MASK_REGISTERS = 8;
 /** The most vector instructions that one gang's code may have, to keep the C compiler quick. */
 const MAX_GANG_SIZE = 1200;
@@ -48,7 +50,8 @@ export class LaneCosts {
   get perTrip(): number {
     let branches = 0;
     for (const [block, weight] of this.#weights) if (this.shapes.branchDiverges(block)) branches += weight;
-    return this.#total((instr) => this.#cost(instr)) + branches * DIVERGENT_BRANCH_COST;
+    const cost = this.#total((instr) => this.#cost(instr)) + branches * DIVERGENT_BRANCH_COST;
+    return this.#streamsRows(this.#weights.keys()) ? cost * EXPOSED_LATENCY : cost;
   }
 
   /** More registers for each value hide the latency of dependent instructions, until they no longer fit. */
@@ -60,25 +63,37 @@ export class LaneCosts {
     const pressure = (size: (value: Value) => number): number =>
       peakPressure(loop, usual, (value) => (this.shapes.shape(value, loop.header) === 'varying' ? size(value) : 0));
     const numbers = pressure(({ type }) => (type === 'bool' ? 0 : type === 'f64' ? 2 : 1));
-    const active = +usual.some((block) => this.shapes.branchDiverges(block));
-    const masks = (pressure(({ type }) => +(type === 'bool')) + active) * (this.doubles ? 2 : 1);
+    const diverges = usual.some(
+      (block) => this.shapes.branchDiverges(block) && !block.end.targets.some((target) => this.#cfg.isRare(target)),
+    );
+    const masks = (pressure(({ type }) => +(type === 'bool')) + +diverges) * (this.doubles ? 2 : 1);
     const size = instrsIn(this.#weights.keys()).reduce(
       (sum, instr) => sum + (!this.#varies(instr) ? 0 : usesDoubles(instr) ? 2 : 1),
       0,
     );
+    // Only masks that are carried round an inner loop are costly to spill.
+    const repeats = this.#isInner(loop) && diverges;
     const fits = (parts: number): boolean =>
       parts * size <= MAX_GANG_SIZE &&
       parts * (maskRegisters ? numbers : numbers + masks) <= registers * TOLERATED_PRESSURE &&
-      (!maskRegisters || parts * masks <= MASK_REGISTERS * TOLERATED_PRESSURE);
-    // Each lane of a tile is a stream, and the prefetcher follows only so many.
-    let parts = instrsIn(usual).some((instr) => this.#streamsRows(instr)) ? 1 : MAX_PARTS;
+      (!maskRegisters || !repeats || parts * masks <= MASK_REGISTERS * TOLERATED_PRESSURE);
+    // Two parts of doubles already are four chains, and more lanes would only wait longer for the slowest.
+    const waits = this.#cfg.loopsAround(hottest).some((each) => this.#isInner(each) && this.shapes.loopDiverges(each));
+    let parts = this.#streamsRows(usual) ? 1 : this.doubles && waits ? MAX_PARTS / 2 : MAX_PARTS;
     while (parts > 1 && !fits(parts)) parts /= 2;
     return parts;
   }
 
-  #streamsRows(instr: Instr): boolean {
-    const pattern = instr.op === 'load' ? accessPattern(instr, this.#cfg, this.shapes) : undefined;
-    return pattern?.kind === 'rows' && pattern.within === pattern.along;
+  #isInner(loop: Loop): boolean {
+    return loop !== this.shapes.region && this.shapes.region.blocks.has(loop.header);
+  }
+
+  /** Each lane of a tile is a stream, and the prefetcher follows only so many. */
+  #streamsRows(blocks: Iterable<Block>): boolean {
+    return instrsIn(blocks).some((instr) => {
+      const pattern = instr.op === 'load' ? accessPattern(instr, this.#cfg, this.shapes) : undefined;
+      return pattern?.kind === 'rows' && pattern.within === pattern.along;
+    });
   }
 
   #weigh(loop: Loop, weight: number, frequencies: Frequencies): void {

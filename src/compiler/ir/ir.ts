@@ -140,6 +140,8 @@ export interface LoopMark {
   readonly loc: Loc;
   /** A bound on the iterations of one run of the loop, where it is tighter than the counter's range. */
   maxTrips?: Term | undefined;
+  /** Set on an outlined loop whose `maxTrips` leaves room for joined blocks. */
+  joinsBlocks?: boolean | undefined;
   /** Set on a loop that holds the strands of a sum. No loop around it can take the lanes. */
   hasStrands?: boolean | undefined;
 }

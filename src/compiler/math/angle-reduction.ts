@@ -16,7 +16,8 @@ export function reduceAngle(this: MathLibrary, x: number, step: number, phase: n
   const perRadian = 1 / (step * Math.PI);
   const count = this.nearestInteger(phase === 0 ? x * perRadian : this.multiplyAdd(x, perRadian, phase, fused));
   const k = count - phase;
-  const rest = this.multiplyAdd(k, -step * this.PI[1], this.multiplyAdd(k, -step * this.PI[0], x, fused), fused);
+  // Both products are exact, so fusing them changes no bit.
+  const rest = this.mulAdd(k, -step * this.PI[1], this.mulAdd(k, -step * this.PI[0], x));
   const excess = k * (step * this.PI[2]);
   const high = rest - excess;
   if (Math.abs(x) < this.HUGE_ANGLE && Math.abs(high) > this.TINY_ANGLE) {

@@ -14,7 +14,7 @@ export function expWith(this: MathLibrary, x: number, coefficients: readonly num
   const rounder = this.ROUNDER + 1023;
   const shifted = this.multiplyAdd(x, this.LOG2_E[0], rounder, fused);
   const k = shifted - rounder;
-  const r = this.multiplyAdd(k, -this.LN2[1], this.multiplyAdd(k, -this.LN2[0], x, fused), fused);
+  const r = this.multiplyAdd(k, -this.LN2[1], this.mulAdd(k, -this.LN2[0], x), fused);
   const significand = this.multiplyAdd(r, this.polynomial(r, coefficients, fused), 1, fused);
   if (Math.abs(x) > 708) return this.scaleExponential(x, significand, (this.lowWord(shifted) - 1023) | 0);
   return significand * this.fromWords(this.lowWord(shifted) << 20, 0);

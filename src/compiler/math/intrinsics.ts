@@ -31,7 +31,7 @@ export const intrinsics = {
     words[0] = bits;
     return singles[0]!;
   },
-  /** `a * b + c`, fused on targets that can. The bits differ between targets, so `exact` must not use it. */
+  /** `a * b + c`, fused on targets that can. `exact` may use it only where the product is exact. */
   mulAdd(a: number, b: number, c: number): number {
     return a * b + c;
   },

@@ -10,7 +10,7 @@ export function foldedAsin(this: MathLibrary, x: number, fused: boolean): { head
 
 /** `eighths * pi / 4 + head + tail`. Math.PI ends in three zero bits, so its small multiples are exact. */
 export function addEighthTurns(this: MathLibrary, eighths: number, head: number, tail: number, fused: boolean): number {
-  return this.multiplyAdd(eighths, Math.PI / 4, head, fused) + this.multiplyAdd(eighths, this.PI[2] / 4, tail, fused);
+  return this.mulAdd(eighths, Math.PI / 4, head) + this.multiplyAdd(eighths, this.PI[2] / 4, tail, fused);
 }
 
 export function asinWith(this: MathLibrary, x: number, fused: boolean): number {

@@ -14,8 +14,9 @@ export function sinShortfall(this: MathLibrary, r: number, fused: boolean): numb
   const square = r * r;
   // Adding 0 turns -0 into 0, so that the caller's subtraction keeps the sign of a zero r.
   const cube = this.multiplyAdd(r, square, 0, fused);
+  const tail = this.polynomial(square, this.SIN_TAIL, fused);
   // An eighth of the cube is exact and is most of the result, which shrinks the polynomial's errors.
-  return this.multiplyAdd(cube, this.polynomial(square, this.SIN_TAIL, fused), cube * 0.125, fused);
+  return fused ? this.mulAdd(cube, tail, cube * 0.125) : this.mulAdd(cube, 0.125, cube * tail);
 }
 
 export function tanWith(this: MathLibrary, x: number, fused: boolean): number {

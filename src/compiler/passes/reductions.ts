@@ -2,6 +2,7 @@ import { type Carried, findCarried, type Recurrence } from '../analysis/carried.
 import { asCounted, type Cfg, initialValue, type Loop, nextValue } from '../analysis/cfg.ts';
 import { INT32, UINT32 } from '../analysis/intervals.ts';
 import type { Ranges } from '../analysis/ranges.ts';
+import { MAX_JOINED_BLOCK } from '../blocks.ts';
 import type { Compilation, Result } from '../compilation.ts';
 import { Builder } from '../ir/builder.ts';
 import { atStart, replaceUses, setIncoming, splitEdge } from '../ir/edit.ts';
@@ -77,7 +78,10 @@ function separate(c: Compilation, loop: Loop, carried: Carried[], ranges: Ranges
   const inOrder = skipper || searcher || (!isRoot && carried.some(unconverted));
   if (inOrder) mark.kind = 'ordered';
   if (inOrder && !isRoot) return;
-  if (isRoot && carried.length > 0) mark.maxTrips = c.translation.blockSize;
+  if (isRoot && carried.length > 0) {
+    mark.joinsBlocks = loop.children.length === 0;
+    mark.maxTrips = longestBlock(c, mark.joinsBlocks);
+  }
 
   const b = new Builder(fn, loop.preheader, mark.loc);
   for (const variable of carried) {
@@ -182,4 +186,9 @@ export function isolateExits(cfg: Cfg): void {
     const exit = asCounted(loop)?.exit;
     if (exit && exit.preds.length > 1) splitEdge(cfg.fn, loop.header, exit);
   }
+}
+
+function longestBlock({ translation: { count, blockSize }, env }: Compilation, joins: boolean): Term {
+  const { terms } = env.assumptions;
+  return joins ? terms.max(blockSize, terms.min(count, terms.constant(MAX_JOINED_BLOCK))) : blockSize;
 }

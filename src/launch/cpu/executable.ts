@@ -1,4 +1,5 @@
-import { blockSize } from '../../compiler/blocks.ts';
+import { powerOfTwoAtLeast } from '../../bits/index.ts';
+import { blockSize, MAX_JOINED_BLOCK } from '../../compiler/blocks.ts';
 import type { ArrayUse, CompiledLoop } from '../../compiler/compile.ts';
 import type { Term } from '../../compiler/symbolic/terms.ts';
 import type { BlockLayout } from '../../compiler/targets/block-layout.ts';
@@ -28,6 +29,8 @@ export interface PlacedArray extends ArrayUse {
 }
 
 const NANOS_PER_ADDITION = 0.25;
+/** A block that takes this long hides the cost of folding its lanes. */
+const WORTHWHILE_BLOCK_NANOS = 1000;
 
 export class CpuExecutable implements Executable {
   readonly terms: ReadonlyMap<Term, number>;
@@ -42,6 +45,7 @@ export class CpuExecutable implements Executable {
   readonly #lanes: number;
   readonly #gang: number;
   readonly #nanosPerIteration: number;
+  readonly #leastBlock: number;
   /** By the size of a unit, since a history knows only what a unit costs. */
   readonly #histories: (LoopHistory | undefined)[] = new Array(32).fill(undefined);
   #code: BuiltLoop | undefined;
@@ -73,11 +77,13 @@ export class CpuExecutable implements Executable {
     this.#lanes = lanes;
     this.#gang = lanes * parts;
     this.#nanosPerIteration = loop.iterationCost * NANOS_PER_ADDITION;
+    const worthwhile = Math.min(Math.ceil(WORTHWHILE_BLOCK_NANOS / this.#nanosPerIteration), MAX_JOINED_BLOCK);
+    this.#leastBlock = loop.joinsBlocks ? powerOfTwoAtLeast(worthwhile) : 1;
   }
 
   /** The iterations that the scheduler never splits: a power of two. */
   unitFor(count: number, threads: number): number {
-    if (this.layout.results > 0) return blockSize(count);
+    if (this.layout.results > 0) return Math.max(blockSize(count), this.#leastBlock);
     // A short loop gives up its wide gangs for the threads, but a part of a register takes as long as a whole one.
     let unit = this.#gang;
     while (unit > this.#lanes && unit * threads > count) unit >>= 1;
