@@ -22,7 +22,7 @@ const SUITES = {
   bits: scriptsSuite('bits'),
 };
 
-const DEFAULT_SUITES = ['loops', 'wasm', 'overheads', 'runtime', 'trace', 'mpi'];
+const DEFAULT_SUITES = ['loops', 'wasm', 'overheads', 'threading', 'runtime', 'trace', 'mpi'];
 
 function checkChoices(kind, names, known) {
   const unknown = names.find((name) => !known.includes(name));
