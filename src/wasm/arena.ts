@@ -5,6 +5,8 @@ import { engine, type WasmMemory } from './engine.ts';
 const PAGE_BYTES = 2 ** 16;
 const FIRST_PAGES = 4;
 const MAX_PAGES = 2 ** 16;
+/** An engine reserves a shared memory's maximum at once, and Safari on a phone refuses gigabytes. */
+const MAXIMA = [MAX_PAGES, MAX_PAGES / 4, MAX_PAGES / 16];
 const LINE_BYTES = 64;
 
 /** The most that one arena can hand out. */
@@ -42,7 +44,7 @@ export class Arena {
 
   /** Throws where Wasm is switched off or address space is short. */
   static create(): Arena {
-    const arena = new Arena(new engine!.Memory({ initial: FIRST_PAGES, maximum: MAX_PAGES, shared: true }));
+    const arena = new Arena(largestMemory());
     arena.#words[Word.top] = RESERVED_BYTES / LINE_BYTES;
     arena.#words[Word.probe] = Math.random() * 2 ** 32;
     return arena;
@@ -155,12 +157,14 @@ export class Arena {
     const needed = Math.ceil(end / PAGE_BYTES);
     if (needed > MAX_PAGES) return false;
     // Growing by nothing tells the true size, and shows this thread what others have added.
-    const pages = this.memory.grow(0);
-    try {
-      if (pages < needed) this.memory.grow(Math.min(Math.max(needed, Math.ceil(1.25 * pages)), MAX_PAGES) - pages);
-    } catch {
-      // The system has no more, or another thread has just grown it to the limit.
-      this.memory.grow(0);
+    let pages = this.memory.grow(0);
+    for (const wanted of [Math.max(needed, Math.ceil(1.25 * pages)), needed]) {
+      try {
+        if (pages < needed) this.memory.grow(wanted - pages);
+      } catch {
+        // That would pass the maximum, or the system has no more.
+      }
+      pages = this.memory.grow(0);
     }
     this.#map();
     return end <= this.bytes.length;
@@ -173,6 +177,22 @@ export class Arena {
     this.doubles = new Float64Array(buffer);
     this.#words = new Int32Array(buffer);
   }
+}
+
+function largestMemory(): WasmMemory {
+  let cause: unknown;
+  for (const maximum of MAXIMA) {
+    try {
+      return new engine!.Memory({ initial: FIRST_PAGES, maximum, shared: true });
+    } catch (error) {
+      cause = error;
+    }
+  }
+  throw new RangeError(
+    'WebAssembly cannot reserve address space for its memory. Where that is limited, as by ulimit -v, ' +
+      'start Node with --disable-wasm-trap-handler.',
+    { cause },
+  );
 }
 
 /** Also where the page may not name `SharedArrayBuffer`, and across realms. */

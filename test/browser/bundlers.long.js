@@ -1,5 +1,5 @@
-// One program through each bundler, minified, in Chromium.
-import { readFileSync } from 'node:fs';
+// One program through each bundler, minified, in Chromium. One bundle also runs in Safari's engine.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import * as esbuild from 'esbuild';
@@ -8,7 +8,8 @@ import * as vite from 'vite';
 import { expect, test } from 'vitest';
 import webpack from 'webpack';
 import { openPage } from '../support/browser.js';
-import { ROOT, temporaryFolder } from '../support/programs.js';
+import { requireComponent } from '../support/components.js';
+import { outputOf, ROOT, temporaryFolder } from '../support/programs.js';
 import { serve } from './serve.js';
 
 const root = join(ROOT, 'test/browser/fixtures');
@@ -46,6 +47,10 @@ async function reportOf(context, url, script) {
   await page.evaluate(`import('${script}').then(() => {})`);
   const report = await page.evaluate('report');
   expect(errors).toEqual([]);
+  return withAnswersChecked(report);
+}
+
+function withAnswersChecked(report) {
   expect(report.target).toBe('wasm');
   for (const { compiled, plain } of report.answers) expect(compiled).toEqual(plain);
   expect(report.answers[1].compiled[5]).toBe(3 * report.answers[0].compiled[5]);
@@ -60,6 +65,15 @@ test.for(Object.keys(BUNDLERS))('a minified bundle from %s needs no captures opt
   expect(report.overrun).toMatch(OVERRUN);
   expect(report.overrunInHelper).toMatch(/^RangeError: .*\(shading\.ts:25:8\)/s);
   expect(bundle).not.toMatch(/shaken out|["']node:/);
+});
+
+test('a bundle works in JavaScriptCore', async (context) => {
+  // The engine's shell lacks this part of the web platform.
+  const textEncoder = 'globalThis.TextEncoder = class { encode = (text) => Array.from(text, (c) => c.charCodeAt(0)) };';
+  const script = join(scratch, 'shell.js');
+  writeFileSync(script, `${textEncoder}\n${await BUNDLERS.esbuild()}\nprint(JSON.stringify(report));`);
+  const report = withAnswersChecked(JSON.parse(await outputOf(requireComponent(context, 'jsc'), [script])));
+  expect(report.overrun).toMatch(OVERRUN);
 });
 
 test('without any source in the bundle, errors name the line on which the function starts', async (context) => {

@@ -19,6 +19,7 @@ const COMPONENTS = {
   'gpu.js': { programs: [join(TOOLS, 'gpu.js/node_modules/gpu.js')], from: "npm's gpu.js" },
   ispc: { programs: ['ispc', join(TOOLS, 'ispc/bin/ispc')], from: "conda-forge's ispc" },
   ittapi: { programs: [join(TOOLS, 'ittapi')], from: "conda-forge's ittapi-static" },
+  jsc: { programs: ['jsc'], from: "Debian's libjavascriptcoregtk-4.0-bin" },
   mpicc: { programs: ['mpicc'], from: "Debian's libopenmpi-dev" },
   mpirun: { programs: ['mpirun'], from: "Debian's openmpi-bin" },
   node24: { programs: [join(TOOLS, 'node24/bin/node')], from: "conda-forge's nodejs 24" },

@@ -1,6 +1,6 @@
 // What is particular to the target 'wasm': its memory, its limits, and standing in for native code.
 import { alloc, kernel, parallel, profile } from 'lanewise';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { int } from '#dist/compiler/gang/writer';
 import { WASM_FACTS } from '#dist/compiler/targets/wasm/facts';
 import { withTuning } from '#dist/launch/tuning';
@@ -82,11 +82,28 @@ test('an arena lends the space that it was given back, but never what it has han
   expect(arena.take(2 ** 32)).toBeUndefined();
 });
 
+test('an arena makes do with an engine that reserves less, up to its last page', (context) => {
+  const { Memory } = WebAssembly;
+  let mostPages = 5000;
+  class SmallMemory extends Memory {
+    constructor(limits) {
+      if (limits.maximum > mostPages) throw new RangeError('Out of memory');
+      super(limits);
+    }
+  }
+  const spy = vi.spyOn(WebAssembly, 'Memory', 'get').mockReturnValue(SmallMemory);
+  context.onTestFinished(() => spy.mockRestore());
+  const arena = Arena.create();
+  expect([240, 15, 2].map((mebibytes) => arena.take(mebibytes * 2 ** 20) !== undefined)).toEqual([true, true, false]);
+  mostPages = 0;
+  expect(() => Arena.create()).toThrow('cannot reserve address space');
+});
+
 test.for([
   ['bytes', Uint8Array, 1],
   ['three channels', Uint8ClampedArray, 3],
   ['signed shorts', Int16Array, 2],
-])('%s are smoothed on 16-bit lanes as in JavaScript', ([, Type, channels]) => {
+])('%s are smoothed as in JavaScript', ([, Type, channels]) => {
   const smooth = (from, to) => {
     for (const i of parallel(from.length / channels - 1)) {
       const at = channels * i;
