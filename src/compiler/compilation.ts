@@ -71,6 +71,8 @@ export interface Compilation {
   readonly rankCells?: Map<ArrayRef, Combine> | undefined;
   /** The lowest and highest index that the loop can use in an array. One that is missing is needed whole. */
   readonly extents: Map<ArrayRef, readonly [Term, Term]>;
+  /** For an array that is only stored to: 0 if the launch is sure to store to all of its extent. */
+  readonly gaps: Map<ArrayRef, Term>;
   /** The faults that report two iterations which touch one element, and the array's name. */
   readonly races: Map<FaultId, string>;
   /** The loops that run on lanes, by their header. */

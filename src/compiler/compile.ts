@@ -39,6 +39,8 @@ export interface ArrayUse extends ArraySource {
   readonly written: boolean;
   /** The lowest and highest index that it can use. They may lie outside the array. */
   readonly extent?: readonly [Term, Term] | undefined;
+  /** 0 if the launch stores to all of the extent and reads none of it. */
+  readonly gaps?: Term | undefined;
   /** Set if it is only updated, in any order, so that each thread needs a copy of its own. */
   readonly combine: Combine | undefined;
   readonly combineAcrossRanks?: Combine | undefined;
@@ -82,6 +84,7 @@ export function compileLoop(loop: OutlinedLoop, samples: readonly unknown[], opt
     sharedCells: new Map(),
     rankCells: options.acrossRanks ? new Map() : undefined,
     extents: new Map(),
+    gaps: new Map(),
     races: new Map(),
     widenings: new Map(),
   };
@@ -114,7 +117,7 @@ function environmentFor({ reflector, facts, addressOf, precision, fit }: Compile
   };
 }
 
-function arrayUses({ fn, env, extents, sharedCells, rankCells }: Compilation): ArrayUse[] {
+function arrayUses({ fn, env, extents, gaps, sharedCells, rankCells }: Compilation): ArrayUse[] {
   const accesses = instrsIn(fn.blocks).filter(isMemory);
   const read = new Set(accesses.filter(({ op }) => op === 'load' || op === 'update').map(({ array }) => array));
   const written = new Set(accesses.filter(writesMemory).map(({ array }) => array));
@@ -126,6 +129,7 @@ function arrayUses({ fn, env, extents, sharedCells, rankCells }: Compilation): A
       read: read.has(array),
       written: written.has(array),
       extent: extents.get(array),
+      gaps: gaps.get(array),
       combine: sharedCells.get(array),
       combineAcrossRanks: rankCells?.get(array),
     }));

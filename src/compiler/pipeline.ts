@@ -61,7 +61,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'races', required: true, when: (c) => c.checkRaces, run: instrumentRaces },
   { name: 'singles', required: true, run: ({ fn, env }) => useSingles(fn, env.precision === 'fast32' && env.assumptions.fit !== 'general') },
   tidy,
-  { name: 'narrow', required: true, run: withRanges((c, { cfg, ranges }) => { findExtents(c, ranges); narrow(c, cfg, ranges); }) },
+  { name: 'narrow', required: true, run: withRanges((c, { cfg, ranges }) => { findExtents(c, cfg, ranges); narrow(c, cfg, ranges); }) },
   tidy,
   { name: 'contract', when: (c) => c.env.precision !== 'exact', run: contract },
   { name: 'strands', required: true, run: splitIntoStrands },

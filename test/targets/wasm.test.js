@@ -27,8 +27,45 @@ async function copiesOf(call) {
 test('only the elements that a loop can reach are copied, and only written ones come back', async () => {
   const [from, to] = [ramp(Float64Array, 1000), new Float32Array(1000).fill(-1)];
   const copies = await copiesOf(() => double(from, to, new Int8Array(9999), 100, 300));
-  expect(copies.toSorted((a, b) => a - b)).toEqual([4 * 200, 4 * 200, 8 * 200]);
+  expect(copies.toSorted((a, b) => a - b)).toEqual([4 * 200, 8 * 200]);
   expect(to).toEqual(Float32Array.from(from, (value, i) => (i >= 100 && i < 300 ? 2 * value : -1)));
+});
+
+// biome-ignore format: one loop a line
+const FILLERS = {
+  rows: (out, w, pitch) => { for (const y of parallel(5)) for (const x of parallel(w)) out[y * pitch + x] = x; },
+  pairs: (out, w, second) => { for (const i of parallel(w)) { out[2 * i + second] = 1; out[2 * i] = 2; } },
+  steps: (out, w, step) => { for (const i of parallel(3, w, step)) out[i] = i; },
+  plainRows: (out, w, from) => { for (const y of parallel(5)) for (let x = from; x < w; x++) out[y * w + x] = x; },
+  triangle: (out, w) => { for (const y of parallel(w)) for (let x = 0; x <= y; x++) out[y * w + x] = x; },
+  some: (out, w) => { for (const i of parallel(w)) if (i % 3 > 0) out[i] = i; },
+  shortRows: (out, w) => { for (const y of parallel(5)) for (let x = 0; x < w; x++) { if (x > y) break; out[y * w + x] = x; } },
+  throwing: (out, w) => { for (const i of parallel(w)) { if (i === w - 1) throw new Error('last'); out[i] = i; } },
+};
+
+test.for([
+  ['rows', [40, 40, false], [40, 41, true], [39.5, 40, true]],
+  ['pairs', [40, 1, false], [40, 81, true]],
+  ['steps', [90, 1, false], [90, 2, true]],
+  ['plainRows', [40, 0, false], [40, 1, true]],
+  ['triangle', [15, 0, true]],
+  ['some', [40, 0, true]],
+  ['shortRows', [40, 0, true]],
+  ['throwing', [40, 0, true]],
+])('the output of %s is copied in wherever the loop may leave a gap', async ([name, ...calls]) => {
+  const compiled = onWasm(FILLERS[name]);
+  for (const [w, other, isCopiedIn] of calls) {
+    const [out, expected] = [ramp(Int32Array, 300).reverse(), ramp(Int32Array, 300).reverse()];
+    const outcome = (run, array) => {
+      try {
+        return run(array, w, other);
+      } catch ({ message }) {
+        return message;
+      }
+    };
+    const copies = await copiesOf(() => expect(outcome(compiled, out)).toBe(outcome(FILLERS[name], expected)));
+    expect({ out, copies: copies.length }).toEqual({ out: expected, copies: isCopiedIn ? 2 : 1 });
+  }
 });
 
 test('arrays from alloc, their subarrays and their clones are used in place', async () => {

@@ -24,7 +24,11 @@ export function cpuBackend({ target, facts, obstacle, space, print }: CpuTarget)
     generate(loop: CompiledLoop, symbol: string, site: Site): Executable {
       const gang = widen(loop.compilation);
       // Where every launch copies its arrays, it pays to know how much of them.
-      const layout = layOutBlock(gang, space.reachesEveryArray ? [] : loop.arrays.flatMap(({ extent = [] }) => extent));
+      const copied = space.reachesEveryArray ? [] : loop.arrays;
+      const layout = layOutBlock(
+        gang,
+        copied.flatMap(({ extent = [], gaps }) => (gaps ? [...extent, gaps] : extent)),
+      );
       return new CpuExecutable(loop, layout, print(gang, layout, symbol), space, site, target);
     },
   };

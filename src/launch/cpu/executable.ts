@@ -26,6 +26,7 @@ export interface PlacedArray extends ArrayUse {
   readonly slot: number;
   /** Where the block has the lowest and highest index that the loop can use. */
   readonly extentSlots: { readonly lowSlot: number; readonly highSlot: number } | undefined;
+  readonly gapsSlot: number | undefined;
 }
 
 const NANOS_PER_ADDITION = 0.25;
@@ -70,7 +71,8 @@ export class CpuExecutable implements Executable {
       const slot = layout.arrays.get(use.array);
       const [lowSlot, highSlot] = use.extent?.map((term) => layout.terms.get(term)) ?? [];
       const extentSlots = lowSlot && highSlot ? { lowSlot, highSlot } : undefined;
-      return slot === undefined ? [] : [{ ...use, index, slot, extentSlots }];
+      const gapsSlot = extentSlots && use.gaps && layout.terms.get(use.gaps);
+      return slot === undefined ? [] : [{ ...use, index, slot, extentSlots, gapsSlot }];
     });
     this.ordered = loop.ordered;
     this.#printed = printed;

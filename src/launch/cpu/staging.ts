@@ -29,6 +29,8 @@ interface Part {
   readonly use: PlacedArray;
   readonly original: Uint8Array;
   readonly copy: Uint8Array;
+  /** The loop replaces all of it, so what it holds does not matter. */
+  readonly isReplaced: boolean;
   /** What a written one held at the start, if others can write it meanwhile. */
   before: Uint8Array | undefined;
 }
@@ -63,10 +65,11 @@ export class Staging {
     }
     // All the room is found first, so that a launch which does not fit fails at once.
     for (const span of this.#spansOf(members)) this.#place(span, block);
-    for (const { copy, original } of this.#parts) {
+    const needed = this.#parts.filter(({ isReplaced }) => !isReplaced);
+    for (const { copy, original } of needed) {
       traced('copy', this.#site, () => copyBytes(copy, original), { detail: 'in', amount: copy.length });
     }
-    for (const part of this.#parts) {
+    for (const part of needed) {
       if (part.use.written && (this.#asynchronous || isShared(part.original.buffer))) part.before = part.copy.slice();
     }
   }
@@ -109,7 +112,9 @@ export class Staging {
       block[use.slot] = room.address + offset;
       if (from >= to) continue;
       const original = new Uint8Array(array.buffer, array.byteOffset + from, to - from);
-      this.#parts.push({ use, original, copy: room.bytes.subarray(offset + from, offset + to), before: undefined });
+      const copy = room.bytes.subarray(offset + from, offset + to);
+      const isReplaced = use.gapsSlot !== undefined && block[use.gapsSlot] === 0;
+      this.#parts.push({ use, original, copy, isReplaced, before: undefined });
     }
   }
 }

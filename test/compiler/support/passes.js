@@ -22,6 +22,7 @@ export function afterPasses(text, names, { precision = 'exact', branchesDiverge 
     tuning: { verify: true, threading },
     remarks: [],
     extents: new Map(),
+    gaps: new Map(),
     widenings: new Map(header ? [[header, { lanes: 8, parts: 1 }]] : []),
   };
   runPasses(
