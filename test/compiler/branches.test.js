@@ -79,6 +79,25 @@ describe('jump threading', () => {
   });
 });
 
+describe('speculating a load under a condition', () => {
+  const guarded = (safety) => {
+    const body = `%c:bool = lt %i 3:i32
+        branch %c then join
+      then: <- body
+        %y:i32 = load @in %i ${safety}
+        jump join
+      join: <- then body
+        %z:i32 = phi %y 0:i32
+        store @0 %i %z
+        jump latch`;
+    return outcome(inLoop(DECLARATIONS, body, 'join'), []).branches;
+  };
+
+  test('needs it to be safe in the loop where it stands', () => {
+    expect([guarded('^header'), guarded(''), guarded('^body')]).toEqual([0, 1, 1]);
+  });
+});
+
 describe('merging the sides of a branch', () => {
   const twoSided = (condition, yes, no) => {
     const side = (name, code) => `${name}: <- body\n${code.replaceAll('#', name)}\njump latch`;
@@ -119,6 +138,18 @@ describe('merging the sides of a branch', () => {
   test('turns no two vector stores into a scatter', () => {
     const shifted = (by) => `%#k:i32 = add %i ${by}:i32\nstore @0 %#k %x`;
     expect(outcome(twoSided('divergent', shifted(8), shifted(16)), ['merge-branches']).stores).toBe(2);
+  });
+
+  test('calls a merged load safe only if both were', () => {
+    const lookUp = (by, safety) =>
+      `%#k:i32 = and %x ${by}:i32\n%#y:i32 = load @in %#k ${safety}\n${scaled(3).replace('%x', '%#y')}`;
+    const safeLoads = (safety) => {
+      const fn = afterPasses(twoSided('divergent', lookUp(3, '^header'), lookUp(7, safety)), ['merge-branches']);
+      const loads = instrsIn(fn.blocks).filter(({ op }) => op === 'load');
+      expect(loads).toHaveLength(2);
+      return loads.filter(({ safeIn }) => safeIn).length;
+    };
+    expect([safeLoads('^header'), safeLoads('')]).toEqual([1, 0]);
   });
 
   test('keeps divisors constant', () => {

@@ -1,9 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { findDifference, functionOf } from '../../tools/fuzz/compare.js';
 import { randomKernels } from '../../tools/fuzz/kernels.js';
 import { Sandbox } from '../../tools/fuzz/sandbox.js';
-import { cpuTargets, trySeed } from '../../tools/fuzz/search.js';
+import { cpuTargets, surveySeeds, trySeed } from '../../tools/fuzz/search.js';
 import { trialsFor } from '../../tools/fuzz/trials.js';
 import { temporaryFolder } from '../support/programs.js';
 
@@ -14,6 +15,34 @@ afterAll(() => sandbox.close());
 
 test(`${QUICK_RUN} random kernels give the answers of plain JavaScript`, async () => {
   for (let seed = 0; seed < QUICK_RUN; seed++) expect(await trySeed(sandbox, seed, choice)).toBeUndefined();
+});
+
+test('the first 120 kernels get every optimisation', async () => {
+  const counts = await surveySeeds(sandbox, [...Array(120).keys()], { targets: cpuTargets().slice(0, 1) });
+  expect(Object.keys(counts).filter((name) => counts[name] === 0)).toEqual([]);
+});
+
+describe('at a fence', () => {
+  test.each([
+    ['end', 8],
+    ['start', -1],
+  ])('a load of one byte beyond the %s ends the process', (side, offset) => {
+    const script = `
+      import koffi from 'koffi';
+      import { fencedBuffer } from '${new URL('../../tools/fuzz/fences.js', import.meta.url)}';
+      const address = koffi.address(new Uint8Array(fencedBuffer(8, 0, '${side}')).fill(7));
+      for (const offset of [0, 7, ${offset}]) console.log(koffi.decode(address + BigInt(offset), 'uint8_t'));`;
+    const { signal, stdout } = spawnSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' });
+    expect([signal, stdout]).toEqual([expect.stringMatching(/^SIG(SEGV|BUS)$/), '7\n7\n']);
+  });
+
+  test('a speculated load takes no more of the last record than the array holds', async () => {
+    const array = (name, length) => ({ name, type: 'Int32Array', length, offset: 0, fill: 'wide', seed: 1 });
+    const source = '(a, out) => { for (const i of parallel(out.length)) out[i] = i < 10 ? a[i * 4] : 0; }';
+    const kernel = { source, calls: [[array('a', 64 * 4 - 3), array('out', 64)]], owned: [] };
+    const trial = { kernel, targets: cpuTargets(), options: {}, tuning: { parts: 1 }, fence: 'end' };
+    expect(await sandbox.run(trial)).toBeUndefined();
+  });
 });
 
 test('a crash is survived, shrunk and reported', async () => {

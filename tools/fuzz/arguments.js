@@ -32,9 +32,10 @@ function fillArray(array, { fill, seed }) {
     return Math.floor((state / 2 ** 32) * count);
   };
   const floats = array.constructor.name.startsWith('Float');
+  const draw = FILLS[fill];
   for (let k = 0; k < array.length; k++) {
-    if (fill.endsWith('offsets')) array[k] = offsetAfter(array[k - 1] ?? 0, array.length, below, fill !== 'offsets');
-    else if (fill !== 'permutation') array[k] = FILLS[fill](below, floats);
+    if (draw) array[k] = draw(below, floats);
+    else if (fill !== 'permutation') array[k] = offsetAfter(array[k - 1] ?? 0, array.length, below, fill !== 'offsets');
     else {
       const other = below(k + 1);
       array[k] = array[other];

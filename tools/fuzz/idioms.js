@@ -79,8 +79,8 @@ function pixels(g, scope) {
   return g.oneOf([
     [6, stores],
     [1, () => bind(g, scope, value(), 'integer')[1]],
-    [1, () => `if ${shortTest(g, scope, 1)} ${braces([stores()])}`],
-    [1, () => `if ${shortTest(g, scope, 1)} ${braces([stores()])} else ${braces([stores()])}`],
+    [1, () => `if (${shortTest(g, scope, 1)}) ${braces([stores()])}`],
+    [1, () => `if (${shortTest(g, scope, 1)}) ${braces([stores()])} else ${braces([stores()])}`],
     [
       scope.loops === 0 && 1,
       () => {

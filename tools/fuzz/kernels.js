@@ -94,10 +94,14 @@ function generatorOver(choices, numbers, without, arrayTypes, idiom) {
 
 function arraysOf(g) {
   const anything = g.numbers === 'any';
-  const inputs = g.list('input', 1, 3, (k) => {
+  const input = (k) => {
     const [width, spare] = [g.pick(g.idiom?.widths ?? [1, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 11]), g.pick([0, 8])];
     return { name: `in${k}`, role: 'input', type: g.arrayType(g.hasReals), width, spare, readable: true };
-  });
+  };
+  // Shrinking may empty a list, and an idiom needs an input.
+  const inputs = g.idiom
+    ? [g.part('input', () => input(0)), ...g.list('input', 0, 2, (k) => input(k + 1))]
+    : g.list('input', 1, 3, input);
   const written = (name, role, type = g.arrayType(g.hasReals || g.wide)) => {
     return { name, role, type, spare: 0, writable: true, readable: anything || !isFloatArray({ type }) };
   };

@@ -20,7 +20,10 @@ import { isPureOp } from './ops.ts';
 const TERMINATORS = ['jump', 'branch', 'return', 'fail'];
 const OTHER_OPS = ['phi', 'math', 'load', 'total', 'store', 'update', 'fill', 'check', 'assert'];
 
-/** Reads the text that `printIr` writes. A `;` starts a comment, and names need not be numbers. */
+/**
+ * Reads the text that `printIr` writes. A `;` starts a comment, and names need not be numbers.
+ * `^b1` marks a load as safe in the loop with that header.
+ */
 export function parseIr(text: string, terms: Terms): IrFunction {
   const fn = new IrFunction();
   const values = new Map<string, Value>();
@@ -67,6 +70,7 @@ export function parseIr(text: string, terms: Terms): IrFunction {
       if (/^[%$]|:/.test(word)) args.push(word);
       else if (word[0] === '@') fields.array = arrays.get(word) ?? undefinedName(word);
       else if (word[0] === '!') fields.fault = Number(word.slice(1));
+      else if (word[0] === '^') fields.safeIn = blockNamed(word.slice(1));
       else if (word[0] === '{') fields.reduction = parseReduction(word);
       else if (ends) (user as Terminator).targets.push(blockNamed(word));
       else fields[op === 'math' ? 'fn' : 'combine'] = word;

@@ -30,6 +30,7 @@ export function printIr(fn: IrFunction): string {
     if ('fault' in user) words.push(`!${user.fault}`);
     words.push(...user.args.map(operand));
     if ('targets' in user) words.push(...user.targets.map(label));
+    if (user.op === 'load' && fn.blocks.includes(user.safeIn!)) words.push(`^${label(user.safeIn!)}`);
     if (user.op === 'phi' && user.reduction) words.push(`{${describeReduction(user.reduction)}}`);
     return `  ${words.join(' ')}`;
   }
