@@ -62,6 +62,7 @@ const IDIOM_SIZES = [SIZES[0], SIZES[0], SIZES[1]];
 export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES, idiom } = {}) {
   const unknown = [numbers, ...without].find((name) => ![...NUMBERS, ...FEATURES].includes(name));
   if (unknown) throw new RangeError(`There is no option '${unknown}' for random kernels`);
+  if (idiom && !IDIOMS[idiom]) throw new RangeError(`There is no idiom '${idiom}' for random kernels`);
   const types = IDIOMS[idiom]?.arrayTypes ?? arrayTypes;
   return grownBy((choices) => kernelCase(generatorOver(choices, numbers, without, types, IDIOMS[idiom])));
 }
