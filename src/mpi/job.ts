@@ -3,6 +3,7 @@ import { writeSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { inspect } from 'node:util';
 import { isMainThread } from 'node:worker_threads';
+import { lowerDefaultThreads } from '../runtime/settings.ts';
 import { registry } from './collector.ts';
 import { Communicator } from './communicator.ts';
 import { agreeOnThreads } from './cores.ts';
@@ -81,6 +82,8 @@ export function world(): Communicator {
   check(mpi().Comm_set_errhandler(group.handle, mpi().predefined('errors_return')));
   watchExit(group);
   registry.place = { rank: group.rank, size: group.size };
-  communicator = new Communicator(group, agreeOnThreads(group));
+  const threads = agreeOnThreads(group);
+  lowerDefaultThreads(threads);
+  communicator = new Communicator(group, threads);
   return communicator;
 }

@@ -50,6 +50,7 @@ interface Scope {
 }
 
 let programScope: Scope | undefined;
+let threadsWereConfigured = false;
 /** Made by the first `withSettings`, since Node slows every `await` from then on. */
 let asyncScopes: AsyncVariable<Scope> | undefined;
 
@@ -75,6 +76,14 @@ export function configure(change: SettingsChange): void {
   settingsObserver.onChange?.(change, configure);
   if (pinned.settings) pinned.settings = changed;
   else innermostScope().settings = changed;
+  threadsWereConfigured ||= change.threads !== undefined;
+}
+
+/** For a process that shares the host's cores with others. A number that the user has chosen stays. */
+export function lowerDefaultThreads(threads: number): void {
+  if (threadsWereConfigured || environmentVariable('LANEWISE_THREADS')?.trim()) return;
+  const scope = outermostScope();
+  scope.settings = changeSettings(scope.settings, { threads: Math.min(threads, scope.settings.threads) });
 }
 
 /** Calls `fn` with some settings changed. They follow it across `await`, and reach the tasks and teams it starts. */
@@ -113,8 +122,12 @@ export function changeSettings(base: Settings, change: SettingsChange): Settings
 }
 
 function innermostScope(): Scope {
+  return asyncScopes?.getStore() ?? outermostScope();
+}
+
+function outermostScope(): Scope {
   programScope ??= { settings: defaultSettings() };
-  return asyncScopes?.getStore() ?? programScope;
+  return programScope;
 }
 
 function defaultSettings(): Settings {

@@ -46,11 +46,28 @@ export class CpuRunner implements Runner {
   run(launch: Launch, policy: Policy): ReportedFault | undefined {
     const { space, arrays } = this.#executable;
     const built = this.#executable.code();
-    if (built.kind !== 'native' || this.#cells.length > 0) return this.#runWithCopies(built, launch, policy);
+    if (built.kind !== 'native') return this.#runWithCopies(built, launch, policy);
     const job = this.#prepare(built, launch, policy, undefined);
     const block = this.#block.f64;
     for (let k = 0; k < arrays.length; k++) block[arrays[k]!.slot] = space.addressOf(launch.arrays[arrays[k]!.index]!);
-    return this.#report(runLoop(job), launch);
+    return this.#report(this.#cells.length > 0 ? this.#runOnCells(job, launch) : runLoop(job), launch);
+  }
+
+  /** The caller updates the shared cells in place, so a loop that stays on it needs no copies. */
+  #runOnCells(job: LoopJob, { arrays }: Launch): LoopFault | undefined {
+    const { space, site } = this.#executable;
+    let cells: PrivateCells | undefined;
+    job.prepareThread = (_, block) => {
+      cells ??= new PrivateCells(space.open(arrays, false, site), this.#cells, arrays);
+      cells.addCopies(block);
+    };
+    try {
+      const fault = runLoop(job);
+      cells?.merge();
+      return fault;
+    } finally {
+      job.prepareThread = undefined;
+    }
   }
 
   #runWithCopies(built: BuiltLoop, launch: Launch, policy: Policy): ReportedFault | undefined {
