@@ -3,7 +3,7 @@ import { costOf } from '../analysis/costs.ts';
 import { type Frequencies, LaneCosts } from '../analysis/lane-costs.ts';
 import { STRANDS } from '../blocks.ts';
 import type { Compilation, Widening } from '../compilation.ts';
-import { type Block, ELEMENT_BYTES, isPure, type Phi } from '../ir/ir.ts';
+import { type Block, ELEMENT_BYTES, type Instr, isPure, type Phi } from '../ir/ir.ts';
 import { checksOnCounter } from './version-loops.ts';
 
 const UNKNOWN_TRIPS = 16;
@@ -48,6 +48,11 @@ export function canTakeLanes(loop: Loop): boolean {
 /** Partial results that wrap at 32 bits can only be combined as such. */
 function combinesOnLanes({ reduction, type }: Phi): boolean {
   return !!reduction && (reduction.kind !== 'fold' || !reduction.wrap || type === 'i32');
+}
+
+/** There is one divider, so scalar code has no advantage on it. */
+function scalarCostOf(instr: Instr): number {
+  return costOf(instr) * (instr.op === 'div' || instr.op === 'sqrt' ? SCALAR_ADVANTAGE : 1);
 }
 
 class CostModel implements Frequencies {
@@ -100,7 +105,7 @@ class CostModel implements Frequencies {
     let cost = 0;
     for (const block of loop.blocks) {
       if (this.#cfg.loopOf(block) !== loop) continue;
-      const work = block.instrs.reduce((sum, instr) => sum + (free.has(instr) ? 0 : costOf(instr)), 0);
+      const work = block.instrs.reduce((sum, instr) => sum + (free.has(instr) ? 0 : scalarCostOf(instr)), 0);
       cost += (work + (block.end.op === 'branch' ? BRANCH_COST : 0)) * this.ofBlock(block, loop);
     }
     return cost / SCALAR_ADVANTAGE;
