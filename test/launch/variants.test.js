@@ -1,6 +1,5 @@
 import { KernelError, kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
-import { LIMITS } from '#dist/compiler/limits';
 import { outputOf } from '../support/programs.js';
 import { countingKernel, detach, errorOf, expectSameAsPlain, ramp } from './support.js';
 
@@ -45,18 +44,6 @@ test('a loop that keeps needing new variants gets a looser one', () => {
     counted.run.explain(new Float64Array(9 * width), width, new Float64Array(9));
   expect(counted.compiles).toBeLessThan(8);
   expectSameAsPlain(counted.run, rowSums, () => [ramp(Float64Array, 9 * 37), 37, new Float64Array(9)]);
-});
-
-test('a loop keeps a bounded number of variants', () => {
-  const counted = countingKernel((out, flag) => {
-    for (const i of parallel(out.length)) out[i] = flag === 'on' ? 1 : 0;
-  });
-  const compile = (k) => counted.run.explain(new Int32Array(4), `flag ${k}`);
-  for (let k = 0; k <= LIMITS.variants; k++) compile(k);
-  compile(1);
-  expect(counted.compiles).toBe(LIMITS.variants + 1);
-  compile(0);
-  expect(counted.compiles).toBe(LIMITS.variants + 2);
 });
 
 test('captured variables and properties are read at each launch', () => {

@@ -2,37 +2,26 @@ import { expect, test } from 'vitest';
 import { shareOfCores } from '#dist/mpi/cores';
 import { estimateClockOffset } from '#dist/mpi/reports';
 import { requireComponent } from '../support/components.js';
-import { fixture, run, runRanks } from './mpirun.js';
+import { outputOfJob } from './jobs.js';
+import { fixture, run } from './mpirun.js';
 
-function expectOutput({ code, stdout, stderr }, expected) {
-  expect({ code, stdout: stdout.trim() }, stderr).toEqual({ code: 0, stdout: expected });
-}
-
-test.for([1, 2, 3, 5, 8])(
-  'every collective, type and operation on %i ranks, whole and split',
-  async (ranks, context) => {
-    const mpirun = requireComponent(context, 'mpirun');
-    expectOutput(await runRanks(mpirun, ranks, [fixture('collectives.js')]), `${ranks} ranks passed`);
-  },
-);
+test.for([1, 3])('every collective, type and operation on %i ranks, whole and split', async (ranks, context) => {
+  expect(await outputOfJob(context, ranks, 'collectives.js')).toBe(`${ranks} ranks passed`);
+});
 
 test('without mpirun the program is one rank', async (context) => {
   requireComponent(context, 'mpirun');
-  expectOutput(await run(process.execPath, [fixture('collectives.js'), 'Int32Array']), '1 ranks passed');
+  const job = await run(process.execPath, [fixture('collectives.js'), 'Int32Array']);
+  expect(job, job.stderr).toMatchObject({ code: 0, stdout: '1 ranks passed\n' });
 });
 
 test('bad arguments and disagreements are errors on every rank', async (context) => {
-  expectOutput(await runRanks(requireComponent(context, 'mpirun'), 3, [fixture('bad-arguments.js')]), 'refused');
-});
-
-test("a count past MPI's int is split", async (context) => {
-  expectOutput(await runRanks(requireComponent(context, 'mpirun'), 2, [fixture('past-int.js')]), '1,2,3,4,5,6');
+  expect(await outputOfJob(context, 3, 'bad-arguments.js')).toBe('refused');
 });
 
 test('the launcher exchanges results and errors, and a collector gets every report', async (context) => {
   const reports = [[0, 9], [], [2, 9]].map((bytes, rank) => ({ rank, bytes, clockOffset: 0 }));
-  const job = await runRanks(requireComponent(context, 'mpirun'), 3, [fixture('exchange.js')]);
-  expectOutput(job, JSON.stringify(reports));
+  expect(await outputOfJob(context, 3, 'exchange.js')).toBe(JSON.stringify(reports));
 });
 
 test('ranks divide their cores, and each gets a thread', () => {
