@@ -67,6 +67,14 @@ test.for(Object.keys(BUNDLERS))('a minified bundle from %s needs no captures opt
   expect(bundle).not.toMatch(/shaken out|["']node:/);
 });
 
+test("Vite gives a kernel in the app's own worker its captures", async (context) => {
+  const build = { write: false, assetsDir: '', rolldownOptions: { input: join(root, 'start-worker.js') } };
+  const worker = { plugins: () => [lanewise.vite()] };
+  const { output } = await vite.build({ root, configFile: false, logLevel: 'warn', worker, build });
+  const scripts = Object.fromEntries(output.map(({ fileName, code, source }) => [`/${fileName}`, code ?? source]));
+  await reportOf(context, await serve(context, scripts, { isolated: true }), `/${output[0].fileName}`);
+});
+
 test('a bundle works in JavaScriptCore', async (context) => {
   // The engine's shell lacks this part of the web platform.
   const textEncoder = 'globalThis.TextEncoder = class { encode = (text) => Array.from(text, (c) => c.charCodeAt(0)) };';

@@ -62,7 +62,7 @@ test('without isolation, edits run on one thread, and neither an error nor an en
   const { page, errors, results, type } = await openPlayground(context, 'unisolated');
   expect(await results('mandelbrot')).toMatch(/Lanewise \(wasm, \d+ lanes, 1 thread\).*Every pixel is the same/s);
 
-  await type(STRIPES.replace('10 * (i % 4)', "pixels[i - 1] + '<b>'.length"), 'KernelError');
+  await type(STRIPES.replace('10 * (i % 4)', "Math.random() + '<b>'.length"), 'KernelError');
   expect(await results('error')).toMatch(/KernelError: .*kernel\.ts:3:\d+.*> 3 \|.*'<b>'/s);
 
   await type('for (;;);', 'Running…');

@@ -65,6 +65,8 @@ test.for([
     };
     const copies = await copiesOf(() => expect(outcome(compiled, out)).toBe(outcome(FILLERS[name], expected)));
     expect({ out, copies: copies.length }).toEqual({ out: expected, copies: isCopiedIn ? 2 : 1 });
+    const { message } = compiled.explain(out, w, other).remarks.find(({ kind }) => kind === 'copy');
+    expect(message).toContain(`'out' ${isCopiedIn ? 'in and back' : 'back'}, because`);
   }
 });
 
