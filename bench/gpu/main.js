@@ -1,10 +1,9 @@
 // Checks and times the ten classic loops on this machine's GPUs. docs/gpu.md describes the method.
 import { parseArgs } from 'node:util';
 import { kernel, targets } from 'lanewise';
-import { gpuTargets } from 'lanewise/gpu';
 import { gpuFor } from '#dist/gpu/targets';
 import { importPlainLoops } from '../loops/plain.js';
-import { rounded } from '../support/timing.js';
+import { geomean, rounded } from '../support/timing.js';
 import { agrees } from './answers.js';
 import { handWritten, onCpu, onGpu } from './contenders.js';
 import { SMALL, WORKLOADS } from './workloads.js';
@@ -19,14 +18,18 @@ function stop(message, status) {
 
 function readCommandLine() {
   try {
-    const options = { only: { type: 'string' }, small: { type: 'boolean' }, json: { type: 'boolean' } };
+    const [text, flag] = [{ type: 'string' }, { type: 'boolean' }];
+    const options = { only: text, target: text, small: flag, json: flag };
     const { only, ...flags } = parseArgs({ options }).values;
     const names = only?.split(',') ?? Object.keys(WORKLOADS);
     const unknown = names.find((name) => !Object.hasOwn(WORKLOADS, name));
     if (unknown === undefined) return { names, ...flags };
     throw new Error(`There is no loop "${unknown}". Choose from ${Object.keys(WORKLOADS).join(', ')}.`);
   } catch (error) {
-    return stop(`${error.message}\nUsage: npm run bench:gpu -- [--only LOOP,...] [--small] [--json]`, 2);
+    return stop(
+      `${error.message}\nUsage: npm run bench:gpu -- [--only LOOP,...] [--target cuda|webgpu] [--small] [--json]`,
+      2,
+    );
   }
 }
 
@@ -68,25 +71,39 @@ function print(devices, times) {
   for (const [target, name] of Object.entries(devices)) console.log(`${target}: ${name}`);
   console.log('Every answer is right. Milliseconds a call, with the data in place:');
   const speeds = Object.values(times).map((ms) => ms['by hand'] / ms.cuda);
-  const geomean = Math.exp(speeds.reduce((sum, speed) => sum + Math.log(speed), 0) / speeds.length);
   const speedColumn = (speed) => (devices.cuda ? { 'speed of cuda / by hand': rounded(speed) } : {});
   const rows = Object.entries(times).map(([name, ms], k) => [
     name,
     { ...Object.fromEntries(Object.entries(ms).map(([who, time]) => [who, rounded(time)])), ...speedColumn(speeds[k]) },
   ]);
-  console.table({ ...Object.fromEntries(rows), ...(devices.cuda && { geomean: speedColumn(geomean) }) });
+  console.table({ ...Object.fromEntries(rows), ...(devices.cuda && { geomean: speedColumn(geomean(speeds)) }) });
 }
 
-const { names, small, json } = readCommandLine();
-const [CPU] = targets();
-const gpus = await gpuTargets();
-if (gpus.length === 0) stop("No GPU can be used here. A kernel with the target 'cuda' or 'webgpu' says why.", 1);
+/** The name of each target's device. A target that has none says why, and is left out. */
+async function openDevices(wanted) {
+  const devices = {};
+  for (const target of wanted) {
+    try {
+      devices[target] = await gpuFor(target).deviceName();
+    } catch (error) {
+      console.error(error.message);
+    }
+  }
+  return devices;
+}
 
-const devices = {};
-for (const target of gpus) devices[target] = await gpuFor(target).deviceName();
+const { names, target, small, json } = readCommandLine();
+const [CPU] = targets();
+const devices = await openDevices(target ? [target] : ['cuda', 'webgpu']);
+const gpus = Object.keys(devices);
+if (gpus.length === 0) stop('No GPU can be used here.', 1);
+
 const loops = await import('../loops/classic.js');
 const plain = await importPlainLoops('classic');
 const times = {};
-for (const name of names) times[name] = await timeLoop(name, plain[name], gpus, small ? SMALL : 1);
+for (const name of names) {
+  if (process.stderr.isTTY) console.error(`${name}...`);
+  times[name] = await timeLoop(name, plain[name], gpus, small ? SMALL : 1);
+}
 if (json) console.log(JSON.stringify({ devices, milliseconds: times }, null, 2));
 else print(devices, times);

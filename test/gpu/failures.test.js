@@ -34,6 +34,18 @@ describe('webgpu', () => {
     return spy.mock.contexts[0];
   }
 
+  // Only a device that is being opened is tried, so this comes first.
+  test('with a software driver that cuts loops short', async (context) => {
+    requireDevice(context, target);
+    const { prototype } = globals.GPUDevice;
+    const { createShaderModule } = prototype;
+    vi.spyOn(prototype, 'createShaderModule').mockImplementationOnce(function ({ code }) {
+      return createShaderModule.call(this, { code: code.replace(/k < \d+/, 'k < 65535') });
+    });
+    await expectGpuError(run(new Int32Array(1)), 'ends loops after 65535 trips');
+    await expectToWork(target);
+  });
+
   test("with an array past the device's limit", async (context) => {
     const limit = (await openDevice(context)).limits.maxStorageBufferBindingSize;
     await expectGpuError(run(new Int32Array(limit / 4 + 1)), `buffers of up to ${limit} bytes`);

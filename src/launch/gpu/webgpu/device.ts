@@ -21,6 +21,11 @@ const MAX_STAGING_BYTES = 2 ** 26;
 /** A device has only the least that the specification allows of these, unless it asks. */
 const WANTED_LIMITS = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage'] as const;
 
+/** Some releases of Mesa's software driver leave a thread's loops after 65,535 trips in all, and report nothing. */
+const PROBE_TRIPS = 2 ** 17;
+const PROBE = `@group(0) @binding(0) var<storage, read_write> trips: atomic<u32>;
+@compute @workgroup_size(1) fn main() { for (var k = 0; k < ${PROBE_TRIPS}; k++) { atomicAdd(&trips, 1u); } }`;
+
 interface Code {
   readonly pipeline: GPUComputePipeline;
   readonly layout: GPUBindGroupLayout;
@@ -33,8 +38,10 @@ export async function openWebGpu(gpu: GPU): Promise<Device> {
       "WebGPU found no adapter: there is no GPU here, or no driver that it can use. The target 'auto' runs on the CPU.",
     );
   const requiredLimits = Object.fromEntries(WANTED_LIMITS.map((name) => [name, adapter.limits[name]]));
-  const { description, device, vendor } = adapter.info;
-  return new WebGpuDevice(await adapter.requestDevice({ requiredLimits }), device || description || vendor);
+  const { description, device, vendor, isFallbackAdapter } = adapter.info;
+  const opened = new WebGpuDevice(await adapter.requestDevice({ requiredLimits }), device || description || vendor);
+  if (isFallbackAdapter) await opened.requireWholeLoops();
+  return opened;
 }
 
 class WebGpuDevice implements Device<GPUBuffer, Code> {
@@ -146,7 +153,7 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
     return { pipeline: await this.#confirm(pending), layout };
   }
 
-  dispatch({ pipeline, layout }: Code, { program, workgroups, slots, reports, places }: Dispatch<GPUBuffer>): void {
+  dispatch(code: Code, { program, workgroups, slots, reports, places }: Dispatch<GPUBuffer>): void {
     const firstArraySlot = FIXED_SLOTS.count + program.numbers.length;
     program.arrays.forEach(({ element }, k) => {
       slots.setUint32((firstArraySlot + k) * SLOT_BYTES, places[k]!.offset / ELEMENT_BYTES[element], true);
@@ -159,18 +166,42 @@ class WebGpuDevice implements Device<GPUBuffer, Code> {
         entry(FIXED_BINDINGS.count + k, places[program.arrays.indexOf(array!)]!.memory),
       ),
     ];
+    this.#checked(() => this.#device.queue.writeBuffer(this.#arguments, 0, slots.buffer));
+    this.#compute(code, entries, workgroups);
+  }
+
+  async finish(): Promise<void> {
+    await this.#confirm(this.#device.queue.onSubmittedWorkDone());
+  }
+
+  async requireWholeLoops(): Promise<void> {
+    const device = this.#device;
+    const buffer = await this.allocate(WORD, 'a test of its driver');
+    const compute = { module: device.createShaderModule({ code: PROBE }) };
+    const pipeline = await this.#confirm(device.createComputePipelineAsync({ layout: 'auto', compute }));
+    this.#compute(
+      { pipeline, layout: pipeline.getBindGroupLayout(0) },
+      [{ binding: 0, resource: { buffer } }],
+      [1, 1, 1],
+    );
+    const trips = new Uint32Array(1);
+    await this.read({ memory: buffer, offset: 0 }, new Uint8Array(trips.buffer));
+    this.free(buffer);
+    if (trips[0] === PROBE_TRIPS) return;
+    device.destroy();
+    throw new GpuError(
+      `WebGPU found only a software driver that ends loops after ${trips[0]} trips, which would give wrong answers. Update it, or use the target 'auto'.`,
+    );
+  }
+
+  #compute({ pipeline, layout }: Code, entries: GPUBindGroupEntry[], workgroups: Dispatch['workgroups']): void {
     this.#submit((encoder) => {
-      this.#device.queue.writeBuffer(this.#arguments, 0, slots.buffer);
       const pass = encoder.beginComputePass();
       pass.setPipeline(pipeline);
       pass.setBindGroup(0, this.#device.createBindGroup({ layout, entries }));
       pass.dispatchWorkgroups(...workgroups);
       pass.end();
     });
-  }
-
-  async finish(): Promise<void> {
-    await this.#confirm(this.#device.queue.onSubmittedWorkDone());
   }
 
   async #createBuffer(size: number, usage: number, purpose: string): Promise<GPUBuffer> {

@@ -1,0 +1,58 @@
+// Loops and arrays that are too large for one dispatch, one transfer or one call of a compiler.
+import { alloc, kernel, parallel } from 'lanewise';
+import { toDevice } from 'lanewise/gpu';
+import { describe, expect, test } from 'vitest';
+import { noise, outcomeOf } from './cases.js';
+import { GPU_TARGETS, requireDevice } from './devices.js';
+
+const functionOf = (source) => new Function('parallel', `return ${source}`)(parallel);
+
+describe.for(GPU_TARGETS)('%s', (target) => {
+  test('covers a range that is longer than one dispatch', async (context) => {
+    requireDevice(context, target);
+    const count = 65_535 * 128 + 1000;
+    const out = new Uint8Array(count);
+    const mark = (out) => {
+      for (const i of parallel(out.length)) out[i] += 1;
+    };
+    await kernel(mark, { target }).async(out);
+    expect(out.findIndex((marks) => marks !== 1)).toBe(-1);
+  });
+
+  test('takes more arms than WGSL lets statements nest', async (context) => {
+    requireDevice(context, target);
+    const arms = Array.from(
+      { length: 140 },
+      (_, k) => `case ${3 * k}: a[i + ${k & 1} * 500] = ${k}; ${k % 3 ? 'break' : 'continue'};`,
+    );
+    const source = `(a, b) => { for (const i of parallel(500)) { switch (i) { ${arms.join('\n')} } b[i] = 1; } }`;
+    const fn = functionOf(source);
+    const testCase = { args: () => [new Int32Array(1000), new Int32Array(500)] };
+    expect(await outcomeOf(kernel(fn, { target }).async, testCase)).toEqual(await outcomeOf(fn, testCase));
+  });
+
+  test('transfers an array in several pieces', async (context) => {
+    requireDevice(context, target);
+    const source = alloc(Uint8Array, 2 ** 26 + 1003).subarray(1);
+    for (let i = 0; i < source.length; i++) source[i] = noise(i);
+    const there = await toDevice(source, target);
+    expect(Buffer.compare(await there.read(), source)).toBe(0);
+    there.dispose();
+  });
+
+  test('refuses more numbers than a launch can be given', async (context) => {
+    requireDevice(context, target);
+    const names = Array.from({ length: 510 }, (_, k) => `n${k}`);
+    const fn = functionOf(`(a, ${names}) => { for (const i of parallel(a.length)) a[i] = i ^ ${names.join(' ^ ')}; }`);
+    const call = kernel(fn, { target }).async(new Int32Array(9), ...names.map((_, k) => noise(k)));
+    await expect(call).rejects.toThrow(/takes 51\d numbers and arrays from outside, and a GPU can be given only 509/);
+  });
+});
+
+test('cuda compiles a loop that is too long for NVRTC to take in this process', async (context) => {
+  requireDevice(context, 'cuda');
+  const steps = Array.from({ length: 400 }, (_, k) => `h = Math.imul(h ^ (h >>> 15), ${2 * k + 3});`).join('\n');
+  const fn = functionOf(`(a) => { for (const i of parallel(a.length)) { let h = i; ${steps} a[i] = h; } }`);
+  const testCase = { args: () => [new Int32Array(9)] };
+  expect(await outcomeOf(kernel(fn, { target: 'cuda' }), testCase)).toEqual(await outcomeOf(fn, testCase));
+});

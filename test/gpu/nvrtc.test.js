@@ -1,0 +1,25 @@
+import { expect, test, vi } from 'vitest';
+import { PRELUDE } from '#dist/compiler/targets/cuda/prelude';
+import { loadNvrtc } from '#dist/launch/gpu/cuda/libraries';
+import { Nvrtc } from '#dist/launch/gpu/cuda/nvrtc';
+import { requireComponent } from '../support/components.js';
+
+const SOURCE = `${PRELUDE} extern "C" __global__ void clip(float* a) { a[0] = js_min(js_max(a[0], a[1]), a[2]); }`;
+
+function compile(context, source, architecture) {
+  vi.stubEnv('CUDA_PATH', requireComponent(context, 'nvrtc'));
+  return new TextDecoder().decode(new Nvrtc(loadNvrtc()).compile(source, architecture));
+}
+
+test.for([75, 90])('gives machine code for compute capability %i, which it knows', (architecture, context) => {
+  expect(compile(context, SOURCE, architecture).slice(1, 4)).toBe('ELF');
+});
+
+test('gives PTX for a GPU that is newer than it', (context) => {
+  expect(compile(context, SOURCE, 990)).toMatch(/\.target sm_\d+[\s\S]*max\.NaN\.f32[\s\S]*min\.NaN\.f32/);
+});
+
+test('says so if the GPU is too old for it, and passes on what it has against a source', (context) => {
+  expect(() => compile(context, SOURCE, 35)).toThrow(/has compute capability 3\.5, but this NVRTC starts at/);
+  expect(() => compile(context, 'missing x;', 86)).toThrow(/NVRTC_ERROR_COMPILATION[\s\S]*"missing" is undefined/);
+});
