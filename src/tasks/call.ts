@@ -10,7 +10,7 @@ import type { PackedError } from './errors.ts';
 import { Frame, running } from './frame.ts';
 import { runInFrame } from './joining.ts';
 import { Mirror } from './mirror.ts';
-import { describe, localError, type Routine, receivedError } from './routine.ts';
+import { copyBackCaptures, describe, localError, type Routine, receivedError } from './routine.ts';
 import { Alarm, TaskWord, writeInherited } from './task-record.ts';
 import {
   arePlain,
@@ -133,7 +133,7 @@ export class Call implements Holder {
         traced('copy', this.routine.site, copy, { detail: 'back', amount: original.byteLength });
         if (isSharedView(this.result) && isWhole(this.result, original, mirror)) this.result = original;
       }
-      this.routine.originals?.copyBack();
+      copyBackCaptures(this.routine);
     } catch (error) {
       if (!this.hasFailed) this.#fail(error);
     }

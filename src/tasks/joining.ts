@@ -40,6 +40,9 @@ export function noteOffered(task: Offered, record: WorkRecord): void {
 
 /** Runs this thread's own tasks, newest first, and then other threads' tasks, until `waiter` has none unfinished. */
 export function helpUntilFinished(thread: PoolThread, waiter: Waiter): void {
+  if (thread.isCritical && waiter.unfinished > 0) {
+    throw new Error('critical() cannot wait for a task that was spawned outside it. Join the task first.');
+  }
   const { tracer } = tracing;
   const work = tracer?.switchTo(undefined);
   while (waiter.unfinished > 0) {

@@ -1,9 +1,12 @@
 import { formatLocation, type Site } from '../diagnostics/location.ts';
+import { traced } from '../trace/hooks.ts';
 import type { Program } from './copy/program.ts';
 import { type ErrorOrigin, type PackedError, packError, unpackError } from './errors.ts';
 
 /** The caller's own functions and state, of which a program is a copy. */
 export interface Originals extends ErrorOrigin {
+  /** The size of the ordinary arrays that it captures. */
+  readonly copiedBytes: number;
   /** Brings back what the copy has written to captured arrays. */
   copyBack(): void;
 }
@@ -18,6 +21,11 @@ export interface Routine {
   readonly isStep?: boolean;
   /** Absent when the caller itself runs in the copy. */
   readonly originals?: Originals | undefined;
+}
+
+export function copyBackCaptures({ originals, site }: Routine): void {
+  if (!originals?.copiedBytes) return;
+  traced('copy', site, () => originals.copyBack(), { detail: 'back', amount: originals.copiedBytes });
 }
 
 export function describe({ site }: Routine, noun: 'task' | 'team'): string {

@@ -72,14 +72,12 @@ export function spawn(routine: Routine, args: readonly unknown[], sponsor?: Spon
 
   const { threads } = task.settings;
   thread.recruit(threads);
-  if (!hasRoom(thread, threads)) collectFinished(thread);
-  if (hasRoom(thread, threads)) {
+  if (!thread.isCritical && (hasRoom(thread, threads) || (collectFinished(thread) && hasRoom(thread, threads)))) {
     const record = thread.newRecord(RecordKind.task, task.subject, threads);
     task.writeTo(record);
     noteOffered(task, record);
     thread.offer(record);
   } else {
-    // The other threads have plenty to take.
     task.runHere();
     task.finish();
   }
@@ -87,6 +85,7 @@ export function spawn(routine: Routine, args: readonly unknown[], sponsor?: Spon
   return task;
 }
 
+/** Without room, the other threads have plenty to take. */
 function hasRoom(thread: PoolThread, threads: number): boolean {
   const { calls, bytes } = copiesInUse;
   const fewCopies = bytes <= MAX_WAITING_COPY_BYTES || calls <= LEAST_WAITING_COPIES_PER_THREAD * threads;

@@ -65,11 +65,13 @@ export function critical<Result>(fn: () => Result): Result {
   checkIsFunction('critical', fn);
   const thread = poolThread();
   const { words } = thread;
-  if (Atomics.load(words, PoolWord.criticalHolder) === runningOn(thread.slot)) return fn();
+  if (thread.isCritical) return fn();
   lock(thread);
+  thread.isCritical = true;
   try {
     return callInside(currentMember(), 'critical', fn);
   } finally {
+    thread.isCritical = false;
     Atomics.store(words, PoolWord.criticalHolder, 0);
     if (Atomics.load(words, PoolWord.criticalWaiters) > 0) wakeAll(words);
   }

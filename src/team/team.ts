@@ -10,7 +10,7 @@ import { show } from '../runtime/show.ts';
 import { routineFor } from '../tasks/copy/snapshot.ts';
 import type { PackedError } from '../tasks/errors.ts';
 import { OUTERMOST, running } from '../tasks/frame.ts';
-import { describe, localError, type Routine, receivedError } from '../tasks/routine.ts';
+import { copyBackCaptures, describe, localError, type Routine, receivedError } from '../tasks/routine.ts';
 import { TaskWord, writeInherited } from '../tasks/task-record.ts';
 import { cloneResult, releaseAll, takeResult, writeResult } from '../tasks/values.ts';
 import { traced, tracing } from '../trace/hooks.ts';
@@ -87,7 +87,7 @@ function runTeam(thread: PoolThread, routine: Routine, alone: Region): unknown[]
   spareStates.push(state);
   thread.exposure.unshield();
 
-  routine.originals?.copyBack();
+  copyBackCaptures(routine);
   throwIfFailed([endings[firstToLeave]!, ...endings]);
   return endings.map((ending) => (ending as { value: unknown }).value);
 }

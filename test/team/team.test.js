@@ -267,3 +267,24 @@ describe('a member that never reaches a barrier', () => {
     expect(() => team(() => threadNum() === 2 && JSON.parse('{'))).toThrow(SyntaxError);
   });
 });
+
+describe('inside critical', () => {
+  test('a join runs no other task that wants the lock', () => {
+    const total = alloc(Int32Array, 1);
+    const successor = task((value) => critical(() => value + 1));
+    const increment = task(() =>
+      critical(() => {
+        const other = successor.spawn(0);
+        total[0] = successor.spawn(total[0]).join() * other.join();
+      }),
+    );
+    for (const handle of Array.from({ length: 500 }, () => increment.spawn())) handle.join();
+    expect(total[0]).toBe(500);
+  });
+
+  test('an earlier task cannot be joined', () => {
+    const earlier = task(() => 7).spawn();
+    expect(() => critical(() => earlier.join())).toThrow(/spawned outside it/);
+    expect(earlier.join()).toBe(7);
+  });
+});

@@ -140,3 +140,12 @@ test('merging puts ranks on one clock, and keeps their launches apart', () => {
   ]);
   expect(summarise(merged)).toMatchObject([{ calls: 2, efficiency: 0.9, imbalance: 10 / 9 }]);
 });
+
+test("a task's row has the time to find its captures, and to copy the ordinary arrays among them", () => {
+  const table = new Float64Array(1000);
+  const read = task((index) => table[index]);
+  const trace = profile(() => [0, 1].map((index) => read.spawn(index).join()));
+  expect(eventsOf(trace, 'compile')).toHaveLength(1);
+  const copies = eventsOf(trace, 'copy').map(({ args }) => `${args.bytes} ${args.detail}`);
+  expect(copies).toEqual(['8000 back', '8000 in', '8000 back']);
+});

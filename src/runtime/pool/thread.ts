@@ -56,6 +56,8 @@ export class PoolThread {
   readonly exposure: Exposure;
   /** The scope of the work that is running. */
   scope: CancelScope = NO_SCOPE;
+  /** Whether it holds the pool's lock. Other work might want that too, so it offers and takes no tasks meanwhile. */
+  isCritical = false;
   readonly #free: WorkRecord[];
   readonly #deques: Deque[] = [];
   /** A thread with no core to itself would take its spinning time from one that has work. */

@@ -5,12 +5,12 @@ import { codeFrame, sourceLines } from '../../diagnostics/code-frame.ts';
 import { KernelError } from '../../diagnostics/kernel-error.ts';
 import { type AnyFunction, formatLocation, type Site, type SourceLocation } from '../../diagnostics/location.ts';
 import { kernelDefinition } from '../../launch/definition.ts';
-import { tracing } from '../../trace/hooks.ts';
+import { traced, tracing } from '../../trace/hooks.ts';
 import type { Relocator } from '../../trace/labels.ts';
 import type { Originals, Routine } from '../routine.ts';
 import { taskDefinition } from '../task-object.ts';
 import type { Blueprint } from './blueprint.ts';
-import { Capture, type CapturedVariable, type KernelCapturer, refusal } from './capture.ts';
+import { Capture, type CapturedVariable, type KernelCapturer, refusal, type Trail } from './capture.ts';
 import { COPY_FILE_PREFIX } from './function-code.ts';
 import { nodeOfFunction, Program } from './program.ts';
 
@@ -31,7 +31,7 @@ const underway = new Set<AnyFunction>();
 /** A routine that sees what `fn` captures as it is now. */
 export function routineFor(fn: AnyFunction, site: Site): Routine {
   try {
-    const snapshot = currentSnapshot(fn);
+    const snapshot = currentSnapshot(fn, site);
     if (tracing.tracer) snapshot.explainCopies(tracing.tracer.labels.relocators);
     return { site, program: snapshot.program, node: 0, originals: snapshot };
   } catch (error) {
@@ -43,12 +43,17 @@ export function routineFor(fn: AnyFunction, site: Site): Routine {
   }
 }
 
-function currentSnapshot(fn: AnyFunction): Snapshot {
+/** A captured kernel has no `site`: a trace counts its time as that of the function that captures it. */
+function currentSnapshot(fn: AnyFunction, site: Site | undefined): Snapshot {
   const known = snapshots.get(fn);
-  if (known?.refresh()) return known;
+  const isCurrent =
+    site && known?.copiedBytes
+      ? traced('copy', site, () => known.refresh(), { detail: 'in', amount: known.copiedBytes })
+      : known?.refresh();
+  if (known && isCurrent) return known;
   underway.add(fn);
   try {
-    const snapshot = new Snapshot(fn);
+    const snapshot = site ? traced('compile', site, () => new Snapshot(fn)) : new Snapshot(fn);
     snapshots.set(fn, snapshot);
     return snapshot;
   } finally {
@@ -60,6 +65,7 @@ function currentSnapshot(fn: AnyFunction): Snapshot {
 class Snapshot implements Originals {
   readonly blueprint: Blueprint;
   readonly program: Program;
+  readonly copiedBytes: number;
   readonly #capture: Capture;
   /** The snapshots of the kernels that it captures. */
   readonly #kernels: Snapshot[] = [];
@@ -67,10 +73,14 @@ class Snapshot implements Originals {
   #mutableVariables: CapturedVariable[] | undefined;
 
   constructor(fn: AnyFunction) {
-    this.#capture = new Capture(fn, this.#captureKernel);
+    this.#capture = new Capture(fn, (kernel, trail) => this.#captureKernel(kernel, trail));
     const { nodes, bytes } = this.#capture.run();
     this.blueprint = { nodes, bytes: this.#kernels.reduce((sum, { blueprint }) => sum + blueprint.bytes, bytes) };
     this.program = Program.of(this.blueprint);
+    this.copiedBytes = [
+      ...Array.from(this.#capture.memories.values(), ({ mirror }) => mirror.buffer.byteLength),
+      ...this.#kernels.map(({ copiedBytes }) => copiedBytes),
+    ].reduce((sum, each) => sum + each, 0);
   }
 
   /** Brings the copies of ordinary arrays up to date. Returns false if anything else has changed. */
@@ -144,11 +154,11 @@ class Snapshot implements Originals {
     return own ?? this.#kernels.map((kernel) => kernel.#originalOf(file)).find(Boolean);
   }
 
-  readonly #captureKernel: KernelCapturer = (kernel, trail) => {
+  #captureKernel(kernel: AnyFunction, trail: Trail): ReturnType<KernelCapturer> {
     const { fn, options } = kernelDefinition(kernel)!;
     if (options.across) throw refusal(trail, 'is a kernel that runs across MPI ranks');
     if (underway.has(fn)) throw refusal(trail, 'is a kernel that captures itself');
-    const snapshot = currentSnapshot(fn);
+    const snapshot = currentSnapshot(fn, undefined);
     this.#kernels.push(snapshot);
     if (!kernelIds.has(snapshot)) kernelIds.set(snapshot, crypto.randomUUID());
     const copied = Object.fromEntries(Object.entries(options).filter(([name]) => !UNCOPIED_KERNEL_OPTIONS.has(name)));
@@ -158,7 +168,7 @@ class Snapshot implements Originals {
       fn: snapshot.blueprint,
       options: copied,
     };
-  };
+  }
 }
 
 /** The copy of a task has its site at the very start of its function's script. */

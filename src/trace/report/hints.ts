@@ -15,10 +15,15 @@ const UNEVEN = 1.3;
 const SHORT_LOOP_MILLIS = 0.03;
 const SHORT_TASK_MILLIS = 0.002;
 
-const compiling: Rule = ({ compileTime, time }) =>
-  compileTime > Math.max(time, NOTICEABLE_COMPILE_MILLIS)
-    ? 'Compiling took longer than running. Compiled code is cached, so trace a second run.'
+const compiling: Rule = ({ target, compileTime, time }, { compile }) => {
+  if (compileTime <= Math.max(time, NOTICEABLE_COMPILE_MILLIS)) return undefined;
+  if (target !== 'task' && target !== 'team') {
+    return 'Compiling took longer than running. Compiled code is cached, so trace a second run.';
+  }
+  return compile.count > 1
+    ? `Its function was copied to the workers ${compile.count} times. Make it once, and keep what changes in an array.`
     : undefined;
+};
 
 const moving =
   (kind: 'copy' | 'transfer', cure: string): Rule =>
