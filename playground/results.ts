@@ -1,6 +1,9 @@
 /** The right half of the page. */
 import type { Note, Report } from './protocol.ts';
 
+/** Lines that must not wrap, or the caret would point at the wrong place. */
+const CODE_FRAME = /((?:^[> ] *\d* \|.*\n?)+)/m;
+
 export function element<Type extends HTMLElement>(id: string): Type {
   return document.getElementById(id) as Type;
 }
@@ -21,7 +24,7 @@ export function showReport(report: Exclude<Report, { kind: 'ready' }>, goToLine:
   element('error').hidden = report.kind !== 'failed';
   showActivity(report.kind === 'drawn' ? 'Timing…' : '');
   if (report.kind === 'failed') {
-    setText('error', report.message);
+    element('error').replaceChildren(...report.message.split(CODE_FRAME).map(errorPart));
   } else if (report.kind === 'drawn') {
     picture.getContext('2d')!.putImageData(new ImageData(report.pixels, picture.width), 0, 0);
     setText('kernel-name', `Lanewise (${report.engine})`);
@@ -39,6 +42,11 @@ export function showReport(report: Exclude<Report, { kind: 'ready' }>, goToLine:
     const differing = `${differingPixels.toLocaleString('en')} of ${total} pixels differ.`;
     setText('agreement', differingPixels === 0 ? 'Every pixel is the same.' : differing);
   }
+}
+
+/** Prose and code frames take turns. */
+function errorPart(text: string, place: number): HTMLElement {
+  return Object.assign(document.createElement('span'), { textContent: text, className: place % 2 ? 'frame' : '' });
 }
 
 function remarkItem({ line, message }: Note, goToLine: (line: number) => void): HTMLElement {
