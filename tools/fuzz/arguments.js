@@ -19,10 +19,11 @@ const FILLS = {
   wide: (below, floats) => (floats ? (below(2 ** 30) / 2 ** 29 - 1) * 3 ** (below(30) - 6) : below(2 ** 32)),
 };
 
-/** Rises in mostly short steps, and starts again before it reaches `count`. A stray one may lie outside. */
+/** Rises in mostly short steps, and starts again after `count - 1`. A stray one may lie outside. */
 function offsetAfter(previous, count, below, strays) {
-  if (strays && below(count) === 0) return [-1, -3, count, count + 8, count + 20][below(5)];
-  return Math.abs(previous + below(below(8) === 0 ? 70 : 7)) % count;
+  if (strays && below(count) === 0) return [-1, -3, count + 8, count + 20][below(8)] ?? count;
+  if (previous < 0 || previous >= count - 1) return below(count);
+  return Math.min(previous + below(below(8) === 0 ? 70 : 7), count - 1);
 }
 
 function fillArray(array, { fill, seed }) {

@@ -2,6 +2,7 @@
 import { kernel, parallel } from 'lanewise';
 import { nodeReflector } from '#dist/closures/node';
 import { locateInOwnText } from '#dist/closures/own-text-location';
+import { BACKENDS } from '#dist/launch/platform';
 import { withTuning } from '#dist/launch/tuning';
 import { LoopHistory } from '#dist/runtime/loops';
 import { buildArguments } from './arguments.js';
@@ -21,12 +22,28 @@ Object.defineProperties(LoopHistory.prototype, {
 nodeReflector.locate = locateInOwnText;
 const captures = () => ({ parallel, TABLE });
 
+/** Makes those of the case's probes that a variant at hand accepts. The others would each cost a compilation. */
+async function probe({ probes = [], ...testCase }, compiled, target, memory) {
+  const backend = BACKENDS.find((each) => each.target === target);
+  const { attempts } = backend;
+  const declined = Symbol('declined');
+  backend.attempts = () => {
+    throw declined;
+  };
+  const difference = await findDifference({ ...testCase, calls: probes }, compiled, { ...memory, skipsOn: declined });
+  backend.attempts = attempts;
+  return difference;
+}
+
 async function run({ kernel: testCase, targets, options, tuning, fence }) {
   const fn = functionOf(testCase);
   for (const target of targets) {
     const compiled = withTuning(kernel(fn, { ...options, captures, target }), tuning);
-    const difference = await findDifference(testCase, compiled, fence && { flush: fence, allocate: fencedBuffer });
+    const memory = fence && { flush: fence, allocate: fencedBuffer };
+    const difference = await findDifference(testCase, compiled, memory);
     if (difference) return `On ${target}: ${difference}`;
+    const probed = await probe(testCase, compiled, target, memory);
+    if (probed) return `On ${target}, among the probes: ${probed}`;
   }
   return undefined;
 }

@@ -15,23 +15,25 @@ export function functionOf({ source }) {
 
 /**
  * Makes each of the case's calls through `run(...args)`, which may return a promise. Resolves to a description of the
- * first difference from plain JavaScript, or to undefined.
+ * first difference from plain JavaScript, or to undefined. A call that throws `skipsOn` does not count.
  */
 export async function findDifference(
   testCase,
   run,
-  { signedZeros = testCase.numbers !== 'float32', flush, allocate } = {},
+  { signedZeros = testCase.numbers !== 'float32', flush, allocate, skipsOn } = {},
 ) {
   const same = (a, b) => Object.is(a, b) || (!signedZeros && a === b);
   for (const [number, specs] of testCase.calls.entries()) {
-    const [plainArgs, args] = [buildArguments(specs, { flush }), buildArguments(specs, { flush, allocate })];
-    const expected = { args: plainArgs, ...runPlain(testCase.source, plainArgs) };
+    const args = buildArguments(specs, { flush, allocate });
     const actual = { args };
     try {
       actual.result = await run(...args);
     } catch (error) {
+      if (error === skipsOn) continue;
       actual.error = error;
     }
+    const plainArgs = buildArguments(specs, { flush });
+    const expected = { args: plainArgs, ...runPlain(testCase.source, plainArgs) };
     const difference =
       errorDifference(expected.error, actual.error) ??
       memoryDifference(testCase, specs, expected, actual, same) ??
@@ -64,7 +66,7 @@ function memoryDifference({ owned }, specs, expected, actual, same) {
     const settled = new Set(expected.settled?.filter((store) => store.place === place).map(({ index }) => index));
     const isPromised = (index) => {
       if (!expected.error) return true;
-      if (overlaps) return false;
+      if (overlaps || specs.some((other) => other.overlaps === name)) return false;
       const inside = index >= 0 && index < actual.args[place].length;
       return !inside || name.startsWith('in') || (owned.includes(name) && settled.has(index));
     };

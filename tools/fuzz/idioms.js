@@ -46,6 +46,7 @@ function short(g, scope, depth) {
       [deep && 8, () => `(${inner()} ${g.pick(['+', '-'])} ${operand()})`],
       [deep && 4, () => `(${inner()} * ${operand()})`],
       [deep && 5, () => `(${inner()} ${g.pick(['>>', '>>', '>>>', '<<'])} ${g.pick([1, 2, 4, 7, 8, 15, 16, 33, -1])})`],
+      [deep && 6, () => `((${short(g, scope, 0)} ${g.pick(['+', '-', '*'])} ${operand()}) >> ${g.pick([1, 2, 8])})`],
       [deep && 3, () => `(${inner()} ${g.pick(['&', '|', '^'])} ${operand()})`],
       [deep && 3, () => `Math.${g.pick(['min', 'max'])}(${inner()}, ${operand()})`],
       [deep && 2, () => `(${g.pick(['Math.abs', 'Math.abs', '-', '~'])}(${inner()}))`],
@@ -74,7 +75,7 @@ function storeRecord(g, scope, value) {
 
 /** For 16-bit lanes. */
 function pixels(g, scope) {
-  const value = () => short(g, scope, g.pick([1, 2, 2, 3]));
+  const value = () => short(g, scope, g.pick([1, 1, 2, 2, 3]));
   const stores = () => storeRecord(g, nested(scope), value);
   return g.oneOf([
     [6, stores],
@@ -139,8 +140,8 @@ function rows(g, scope) {
   if (scope.loops > 0) return declaration(g, scope);
   const { index: i } = scope;
   const [j, pass] = [g.fresh('j'), g.fresh('pass')];
-  const grid = scope.grid?.readable && g.chance(0.4) ? scope.grid : undefined;
-  const passes = g.chance(0.4) && g.pick([2, '(k & 3)', `(${integer(g, scope, 0)} & 3)`]);
+  const grid = scope.grid?.readable && g.chance(0.7) ? scope.grid : undefined;
+  const passes = g.chance(grid ? 0.8 : 0.4) && g.pick([2, '(k & 3)', `(${integer(g, scope, 0)} & 3)`]);
   const shift = g.pick([0, 0, 0, 1, 'k', passes ? pass : 0, passes ? `(3 - ${pass})` : 0]);
   const row = () => (grid ? i : g.pick([i, i, i, `(n - 1 - ${i})`, `order[${i}]`, `(${i} >> 1)`]));
   const cell = () => `${grid?.name ?? 'inRows'}[${row()} * m + ${j} + ${shift}]`;
@@ -273,14 +274,22 @@ function branches(g, scope) {
   return [start, `if (${condition(g, scope, 0)}) ${side(0)} else ${side(1)}`, tested || ''].join('\n');
 }
 
-const NARROW_TYPES = ['Uint8Array', 'Uint8Array', 'Uint8ClampedArray', 'Int8Array', 'Int16Array', 'Uint16Array'];
+const NARROW_TYPES = [
+  'Uint8Array',
+  'Uint8Array',
+  'Uint8ClampedArray',
+  'Int8Array',
+  'Int16Array',
+  'Uint16Array',
+  'Uint16Array',
+];
 
 /** Each has its `statement`, and what it changes about the kernel's arrays and calls. */
 export const IDIOMS = {
   pixels: { statement: pixels, arrayTypes: NARROW_TYPES, widths: [1, 1, 1, 1, 2, 3, 4], ownLoads: 1, secondCalls: 0.2 },
   records: { statement: records, widths: [3, 2, 3, 4, 4, 5, 6, 8, 12], ownLoads: 8, secondCalls: 0.2 },
   rows: { statement: rows, widths: [1], rowLengths: [33, 3, 17, 26, 40, 64, 70, 140, 290], secondCalls: 0.2 },
-  segments: { statement: segments, widths: [1, 1, 2], hasStarts: true, secondCalls: 0.2 },
-  guards: { statement: guards, widths: [1, 1, 1, 2, 3], misses: 0.4, secondCalls: 1 },
+  segments: { statement: segments, widths: [1, 1, 2], hasStarts: true, misses: 0.5, secondCalls: 0.2 },
+  guards: { statement: guards, widths: [1, 1, 1, 2, 3], misses: 0.3, secondCalls: 0.2 },
   branches: { statement: branches, widths: [1, 1, 2, 3], ownLoads: 2, secondCalls: 0.2 },
 };

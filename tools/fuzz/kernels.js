@@ -1,10 +1,11 @@
 /**
  * A fast-check arbitrary of random kernels, each with the arguments of one or two calls. A case is plain data:
  *
- *     { source, numbers, calls: [[argument, ...], ...], owned: [name, ...] }
+ *     { source, numbers, calls: [[argument, ...], ...], probes: [[argument, ...], ...], owned: [name, ...] }
  *
  * `source` is a function expression whose only captures are `parallel` and `TABLE`. arguments.js builds the arguments,
- * and `owned` names the arrays whose elements each belong to one iteration.
+ * and `owned` names the arrays whose elements each belong to one iteration. `probes` are further calls that differ a
+ * little from the first, to try the guards of its variant.
  */
 import { grownBy } from './choices.js';
 import { element, integer, isFloatArray, real } from './expressions.js';
@@ -59,12 +60,12 @@ const SIZES = [
 ];
 const IDIOM_SIZES = [SIZES[0], SIZES[0], SIZES[1]];
 
-export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES, idiom } = {}) {
+export function randomKernels({ numbers = 'any', without = [], arrayTypes = ARRAY_TYPES, idiom, probes = 0 } = {}) {
   const unknown = [numbers, ...without].find((name) => ![...NUMBERS, ...FEATURES].includes(name));
   if (unknown) throw new RangeError(`There is no option '${unknown}' for random kernels`);
   if (idiom && !IDIOMS[idiom]) throw new RangeError(`There is no idiom '${idiom}' for random kernels`);
   const types = IDIOMS[idiom]?.arrayTypes ?? arrayTypes;
-  return grownBy((choices) => kernelCase(generatorOver(choices, numbers, without, types, IDIOMS[idiom])));
+  return grownBy((choices) => kernelCase(generatorOver(choices, numbers, without, types, IDIOMS[idiom]), probes));
 }
 
 /** The choices, with what every part of the grammar needs to know about the kernel. */
@@ -109,7 +110,7 @@ function arraysOf(g) {
   const output = (k) => ({
     ...written(`out${k}`, 'output'),
     width: g.pick(g.idiom?.widths ?? [1, 1, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 6, 8, 9]),
-    row: g.pick(['i', 'i', 'i', 'i', '(n - 1 - i)', 'order[i]']),
+    row: g.pick(['i', 'i', 'i', 'i', '(n - 1 - i)', 'order[i]', ...Array(g.idiom ? 10 : 0).fill('i')]),
   });
   const outputs = [g.part('output', () => output(0)), ...g.list('output', 0, 1, () => output(1))];
   const cells = g.part('cells', () => {
@@ -117,7 +118,7 @@ function arraysOf(g) {
     const [width, operator] = [g.pick([4, 16, 256]), g.pick(['+', '+', '+', '-', '^', '|'])];
     return { ...written('cells', 'cells', g.arrayType(anything)), width, operator, readable: false };
   });
-  const grid = g.part('grid', () => (g.chance(0.25) ? written('grid', 'grid') : undefined));
+  const grid = g.part('grid', () => (g.chance(g.idiom?.rowLengths ? 0.5 : 0.25) ? written('grid', 'grid') : undefined));
   const tangle = g.part('tangle', () =>
     g.chance(0.12) && g.has('overlaps')
       ? { ...written('tangle', 'tangle', g.arrayType(false)), width: 8, spare: 80, readable: false }
@@ -131,7 +132,7 @@ function arraysOf(g) {
   return { inputs: matrix ? [...inputs, matrix] : inputs, outputs, cells, grid, tangle };
 }
 
-function kernelCase(g) {
+function kernelCase(g, probeCount) {
   const { inputs, outputs, cells, grid, tangle } = arraysOf(g);
   const scalars = [
     ...['n', 'm', 'q'].map((name) => ({ name, kind: 'integer', uniform: true })),
@@ -158,7 +159,10 @@ function kernelCase(g) {
   const loop = g.oneOf([
     [20, () => `for (const i of parallel(${g.pick(RANGES)})) ${braces(iteration(g, scope, outputs))}`],
     [g.wide && 2, () => shiftedLoop(g, scope, outputs)],
-    [grid && g.has('nested loops') && 8, () => `for (const i of parallel(n)) ${braces([rowLoop(g, scope, true)])}`],
+    [
+      grid && g.has('nested loops') && (g.idiom ? 1 : 8),
+      () => `for (const i of parallel(n)) ${braces([rowLoop(g, scope, true)])}`,
+    ],
   ]);
   const results = reductions.flatMap(({ names }) => names).filter(() => !g.chance(0.15));
   const arrays = [...inputs, ...outputs, cells, grid, tangle].filter(Boolean);
@@ -175,10 +179,13 @@ function kernelCase(g) {
     `return [${results.join(', ')}];`,
   ])}`;
   const calls = [g.part('call', () => call(g, arrays, scalars))];
-  if (g.chance(g.idiom?.secondCalls ?? 0.4)) calls.push(g.part('call', () => call(g, arrays, scalars, calls[0])));
+  if (g.chance(g.idiom?.secondCalls ?? 0.4))
+    calls.push(g.part('call', () => call(g, arrays, scalars, g.idiom && calls[0])));
   const overlapped = calls.flat().map(({ overlaps }) => overlaps);
   const owned = [...outputs, grid].flatMap((array) => (array && !overlapped.includes(array.name) ? [array.name] : []));
-  return { source, numbers: g.numbers, calls, owned };
+  const probes =
+    probeCount > 0 ? g.list('probe', probeCount, probeCount, () => call(g, arrays, scalars, calls[0])) : [];
+  return { source, numbers: g.numbers, calls, probes, owned };
 }
 
 function iteration(g, scope, outputs) {
@@ -227,13 +234,23 @@ function witness(g, scope, output, wanted) {
   return `${rest}${element(g, scope, 0, output)} ${stored}`;
 }
 
-/** An idiom's second call keeps some numbers of the `earlier` one, so that it comes close to that variant's guards. */
+/** A call keeps some numbers of an `earlier` one, so that it comes close to that variant's guards. */
 function call(g, arrays, scalars, earlier) {
-  const integers = [5, 0, 1, -3, 1000, 2 ** 31 - 1, -(2 ** 31), ...(g.wide ? [2 ** 32 - 1, 2 ** 40 + 1] : [])];
+  const integers = [
+    5,
+    0,
+    1,
+    -3,
+    1000,
+    ...(g.idiom ? [2, 40, -70, 250] : []),
+    2 ** 31 - 1,
+    -(2 ** 31),
+    ...(g.wide ? [2 ** 32 - 1, 2 ** 40 + 1] : []),
+  ];
   const reals = [0.5, -1.25, 100.75, ...(g.wide ? [2, 0.1, -0, 1e18, NaN, Infinity] : [])];
   const kept = (name, fresh) =>
-    g.idiom && earlier && g.chance(0.6) ? (earlier.find((spec) => spec.name === name)?.value ?? fresh) : fresh;
-  const lengths = g.idiom ? IDIOM_LENGTHS : g.isSmall && g.chance(0.5) ? LONG_LENGTHS : LENGTHS;
+    earlier && g.chance(0.6) ? (earlier.find((spec) => spec.name === name)?.value ?? fresh) : fresh;
+  const lengths = g.idiom || earlier ? IDIOM_LENGTHS : g.isSmall && g.chance(0.5) ? LONG_LENGTHS : LENGTHS;
   const n = kept('n', g.pick(lengths));
   const rowLengths = (g.idiom?.rowLengths ?? ROW_LENGTHS).filter((m) => m * n < MAX_GRID / (g.idiom ? 3 : 1));
   const m = Math.min(kept('m', g.pick(rowLengths)), Math.max(...rowLengths));
@@ -243,8 +260,11 @@ function call(g, arrays, scalars, earlier) {
     const { name, type, role, width, spare } = array;
     const full = role === 'cells' ? width : role === 'grid' || role === 'matrix' ? n * m : n * width + spare;
     return g.part('array', () => {
-      const length = g.chance(g.idiom ? 0.4 : 0.15) && g.misses ? Math.max(full - g.pick([1, 1, 2, 5, 20]), 0) : full;
-      const fill = g.pick(isFloatArray(array) ? floatFills : ['small', 'edges', 'wide']);
+      const length =
+        g.chance(g.idiom && g.misses ? 0.4 : 0.15) && (g.misses || (earlier && g.has('faults')))
+          ? Math.max(full - g.pick([1, 1, 2, 5, 20]), 0)
+          : full;
+      const fill = g.pick(isFloatArray(array) ? floatFills : ['small', 'edges', 'wide', ...(g.idiom ? ['wide'] : [])]);
       return { name, type, length, offset: g.pick([0, 0, 1, 3, 6, 13, 16]), fill, seed: g.below(1000) };
     });
   });

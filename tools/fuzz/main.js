@@ -4,11 +4,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findCompiler } from '#dist/native/compiler';
+import { IDIOMS } from './idioms.js';
 import { Sandbox } from './sandbox.js';
 import { cpuTargets, surveySeeds, trySeed } from './search.js';
 
 const USAGE =
-  'npm run fuzz -- [--count N] [--seed N] [--targets NAME,...] [--every-target] [--opt 0|1] [--shrink SECONDS] [--survey]';
+  'npm run fuzz -- [--count N] [--seed N] [--targets NAME,...] [--every-target] [--idiom NAME] [--opt 0|1] [--shrink SECONDS] [--survey]';
 const REPORT_EVERY = 500;
 
 function readCommandLine() {
@@ -20,6 +21,7 @@ function readCommandLine() {
         seed: text('0'),
         targets: text(cpuTargets().join()),
         'every-target': { type: 'boolean' },
+        idiom: text(),
         opt: text(),
         shrink: text('120'),
         survey: { type: 'boolean' },
@@ -38,7 +40,10 @@ function readCommandLine() {
     const unknown = targets.find((target) => !cpuTargets().includes(target));
     if (unknown !== undefined)
       throw new Error(`There is no CPU target "${unknown}" here. Choose from ${cpuTargets().join(', ')}.`);
-    const choice = { targets, everyTarget: values['every-target'], shrinkSeconds: whole('shrink') };
+    const { idiom } = values;
+    if (idiom !== undefined && !Object.hasOwn(IDIOMS, idiom))
+      throw new Error(`There is no idiom "${idiom}". Choose from ${Object.keys(IDIOMS).join(', ')}.`);
+    const choice = { targets, idiom, everyTarget: values['every-target'], shrinkSeconds: whole('shrink') };
     return {
       count: whole('count'),
       first: whole('seed'),

@@ -43,11 +43,14 @@ const options = fc.record({
 });
 
 /** The kernel runs on one of `targets`, or with `everyTarget` on each. */
-export function trialsFor(seed, { targets, everyTarget = false }) {
+export function trialsFor(seed, { targets, everyTarget = false, idiom = IDIOM_MIX[seed % IDIOM_MIX.length] }) {
   const [numbers, precision] = MIX[seed % MIX.length];
-  const idiom = IDIOM_MIX[seed % IDIOM_MIX.length];
   return fc.record({
-    kernel: randomKernels({ idiom, numbers: idiom && numbers !== 'any' ? 'integers' : numbers }),
+    kernel: randomKernels({
+      idiom,
+      numbers: idiom && numbers !== 'any' ? 'integers' : numbers,
+      probes: idiom === 'guards' ? 12 : 3,
+    }),
     targets: fc.constant(everyTarget ? targets : [targets[seed % targets.length]]),
     options: fc.noBias(options).map((each) => ({ ...each, precision })),
     fence: fc.noBias(fc.constantFrom(undefined, 'end', 'end', 'start')),
@@ -58,6 +61,6 @@ export function trialsFor(seed, { targets, everyTarget = false }) {
 export function describeTrial({ kernel, ...rest }) {
   const show = (value) => fc.stringify(JSON.parse(JSON.stringify(value))).replaceAll('"', '');
   const argument = ({ name, value, ...array }) => `  ${name} = ${array.type ? show(array) : fc.stringify(value)}`;
-  const calls = kernel.calls.map((specs, k) => `Call ${k + 1}:\n${specs.map(argument).join('\n')}`);
-  return [kernel.source, ...calls, show(rest)].join('\n');
+  const listed = (title, calls) => calls.map((specs, k) => `${title} ${k + 1}:\n${specs.map(argument).join('\n')}`);
+  return [kernel.source, ...listed('Call', kernel.calls), ...listed('Probe', kernel.probes), show(rest)].join('\n');
 }
