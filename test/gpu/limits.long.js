@@ -1,9 +1,12 @@
 // Loops and arrays that are too large for one dispatch, one transfer or one call of a compiler.
 import { alloc, kernel, parallel } from 'lanewise';
 import { toDevice } from 'lanewise/gpu';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { temporaryFolder } from '../support/programs.js';
 import { noise, outcomeOf } from './cases.js';
 import { GPU_TARGETS, requireDevice } from './devices.js';
+
+vi.stubEnv('LANEWISE_CACHE', temporaryFolder());
 
 const functionOf = (source) => new Function('parallel', `return ${source}`)(parallel);
 

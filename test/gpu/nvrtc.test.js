@@ -3,6 +3,9 @@ import { PRELUDE } from '#dist/compiler/targets/cuda/prelude';
 import { loadNvrtc } from '#dist/launch/gpu/cuda/libraries';
 import { Nvrtc } from '#dist/launch/gpu/cuda/nvrtc';
 import { requireComponent } from '../support/components.js';
+import { temporaryFolder } from '../support/programs.js';
+
+vi.stubEnv('LANEWISE_CACHE', temporaryFolder());
 
 const SOURCE = `${PRELUDE} extern "C" __global__ void clip(float* a) { a[0] = js_min(js_max(a[0], a[1]), a[2]); }`;
 
@@ -17,6 +20,14 @@ test.for([75, 90])('gives machine code for compute capability %i, which it knows
 
 test('gives PTX for a GPU that is newer than it', (context) => {
   expect(compile(context, SOURCE, 990)).toMatch(/\.target sm_\d+[\s\S]*max\.NaN\.f32[\s\S]*min\.NaN\.f32/);
+});
+
+test('builds a source once for each architecture, and then finds it on disk', (context) => {
+  const builds = vi.spyOn(Nvrtc.prototype, 'compileHere');
+  const [first, second, other] = [86, 86, 89].map((architecture) => compile(context, SOURCE, architecture));
+  expect(builds).toHaveBeenCalledTimes(2);
+  expect(second).toBe(first);
+  expect(other).not.toBe(first);
 });
 
 test('says so if the GPU is too old for it, and passes on what it has against a source', (context) => {

@@ -36,7 +36,7 @@ export class GpuRunner implements Runner {
   }
 
   *#launch(launch: Launch, session: Session): Steps<ReportedFault | undefined> {
-    const { site, copiesRows } = this.#executable;
+    const { program, site, copiesRows } = this.#executable;
     session.site = site;
     if (
       copiesRows &&
@@ -45,14 +45,14 @@ export class GpuRunner implements Runner {
       yield* session.releaseSteps((region) => session.guard.exposed || !session.isLent(region));
       throw REBIND;
     }
+    const code = yield* session.connection.codeFor(program, session);
     const details = { detail: session.connection.device.target };
-    return yield* tracedSteps('launch', site, details, session.asynchronous, this.#dispatch(launch, session));
+    return yield* tracedSteps('launch', site, details, session.asynchronous, this.#dispatch(code, launch, session));
   }
 
-  *#dispatch(launch: Launch, session: Session): Steps<ReportedFault | undefined> {
+  *#dispatch(code: unknown, launch: Launch, session: Session): Steps<ReportedFault | undefined> {
     const { program, arrays, terms } = this.#executable;
     const { connection } = session;
-    const code = yield* connection.codeFor(program, session);
     const innerTrips = program.axes.slice(1).map(({ trips }) => (trips ? this.numbers[terms.get(trips)!]! : 1));
     const geometry = planGeometry(program, [launch.count, ...innerTrips]);
     const needs = arrays.map((array) => ({ ...array, extent: extentOf(launch.arrays[array.index]!) }));

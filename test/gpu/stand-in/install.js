@@ -1,4 +1,4 @@
-// Makes the target `cuda` work in this process without a GPU. Every kernel still goes through the real NVRTC.
+// Makes the target `cuda` work in this process without a GPU. Every kernel is still built by the real NVRTC.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

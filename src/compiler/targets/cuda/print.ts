@@ -1,4 +1,4 @@
-import { dimensionOf, printBody, printMerge, printRow, threadInputs } from '../gpu/body.ts';
+import { dimensionOf, type GridPlace, printBody, printMerge, printRow, rowSlot, threadInputs } from '../gpu/body.ts';
 import { indent } from '../gpu/control-flow.ts';
 import type { GpuFunction } from '../gpu/lower.ts';
 import { typeOf } from '../gpu/merge.ts';
@@ -8,15 +8,17 @@ import { PRELUDE } from './prelude.ts';
 
 export const ENTRY_POINT = 'lanewise_loop';
 
+const along: GridPlace = (dimension) => ({
+  thread: `threadIdx.${dimension}`,
+  group: `blockIdx.${dimension}`,
+  groups: `gridDim.${dimension}`,
+});
+
 /** A translation unit for NVRTC, with one kernel that takes its arguments as one structure of slots. */
 export function printCuda(gpu: GpuFunction): string {
   const { layout } = gpu;
   const dialect = cudaDialect(layout);
-  const inputs = threadInputs(gpu, (dimension) => ({
-    thread: `threadIdx.${dimension}`,
-    group: `blockIdx.${dimension}`,
-    groups: `gridDim.${dimension}`,
-  }));
+  const inputs = threadInputs(gpu, along);
   const parameters = layout.arrays.map((array) => {
     const overlaps = layout.bindings.some((arrays) => arrays.length > 1 && arrays.includes(array));
     // C++ takes it that pointers to different types never meet, and `volatile` keeps their accesses in order.
@@ -63,14 +65,10 @@ export function printCuda(gpu: GpuFunction): string {
 }
 
 /** Each workgroup folds its threads' results by halves, and stores one row for each of its units. */
-function reduce({ layout }: GpuFunction, run: string, storeRow: string[]): string[] {
+function reduce(gpu: GpuFunction, run: string, storeRow: string[]): string[] {
+  const { layout } = gpu;
   const size = workgroupSize(layout);
   const root = dimensionOf(layout.axes.length, 0);
-  const row = {
-    x: 'unit',
-    y: 'unit * gridDim.x + blockIdx.x',
-    z: '(unit * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x',
-  };
   return [
     `__shared__ Results tree[${size}];`,
     'const u32 thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;',
@@ -85,7 +83,7 @@ function reduce({ layout }: GpuFunction, run: string, storeRow: string[]): strin
     '  }',
     '  if (thread == 0u) {',
     '    const Results total = tree[0];',
-    `    const u32 row = 1u + ${layout.results.length}u * (${row[root]});`,
+    `    const u32 row = ${rowSlot(gpu, along)};`,
     ...indent(indent(storeRow)),
     '  }',
     '}',

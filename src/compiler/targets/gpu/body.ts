@@ -153,11 +153,11 @@ function findVariables(cfg: Cfg): Set<Value> {
   return variables;
 }
 
-/** The thread inputs of `run` and their values, given the text for the thread's place along a dimension. */
-export function threadInputs(
-  { layout: { axes, results } }: GpuFunction,
-  along: (dimension: 'x' | 'y' | 'z') => { thread: string; group: string; groups: string },
-): Map<string, string> {
+/** How a language spells a thread's place along a dimension of the grid. */
+export type GridPlace = (dimension: 'x' | 'y' | 'z') => { thread: string; group: string; groups: string };
+
+/** The thread inputs of `run`, and their values. */
+export function threadInputs({ layout: { axes, results } }: GpuFunction, along: GridPlace): Map<string, string> {
   const inputs = new Map<string, string>();
   axes.forEach(({ size }, depth) => {
     const { thread, group, groups } = along(dimensionOf(axes.length, depth));
@@ -165,6 +165,12 @@ export function threadInputs(
     else inputs.set(`offset${depth}`, `${group} * ${size}u + ${thread}`).set(`stride${depth}`, `${groups} * ${size}u`);
   });
   return inputs;
+}
+
+/** The first slot of this workgroup's row of results for `unit`. */
+export function rowSlot({ layout: { axes, results } }: GpuFunction, along: GridPlace): string {
+  const inner = axes.map((_, depth) => along(dimensionOf(axes.length, depth))).slice(1);
+  return `1u + ${results.length}u * ${inner.reduce((row, { group, groups }) => `(${row} * ${groups} + ${group})`, 'unit')}`;
 }
 
 export function dimensionOf(axisCount: number, depth: number): 'x' | 'y' | 'z' {

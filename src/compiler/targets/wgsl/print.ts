@@ -1,5 +1,5 @@
 import { forEachUser, instrsIn } from '../../ir/edit.ts';
-import { dimensionOf, printBody, printMerge, printRow, threadInputs } from '../gpu/body.ts';
+import { dimensionOf, type GridPlace, printBody, printMerge, printRow, rowSlot, threadInputs } from '../gpu/body.ts';
 import { indent } from '../gpu/control-flow.ts';
 import type { GpuFunction } from '../gpu/lower.ts';
 import { typeOf } from '../gpu/merge.ts';
@@ -10,14 +10,16 @@ import { printMathFunctions } from './math.ts';
 import { FIXED_BINDINGS, printMemory, WGSL_TYPES } from './memory.ts';
 import { SINGLES, WORD_PRODUCT } from './singles.ts';
 
+const along: GridPlace = (dimension) => ({
+  thread: `place.${dimension}`,
+  group: `workgroup_id.${dimension}`,
+  groups: `workgroups.${dimension}`,
+});
+
 /** A WGSL module with one compute entry point. */
 export function printWgsl(gpu: GpuFunction): string {
   const { layout } = gpu;
-  const inputs = threadInputs(gpu, (dimension) => ({
-    thread: `place.${dimension}`,
-    group: `workgroup_id.${dimension}`,
-    groups: `workgroups.${dimension}`,
-  }));
+  const inputs = threadInputs(gpu, along);
   const slot = (name: string, type: string): string => `@size(${SLOT_BYTES}) ${name}: ${type},`;
   const run = `run(${[...inputs.values()].map((value) => `i32(${value})`).join(', ')})`;
   const reduces = layout.results.length > 0;
@@ -83,11 +85,6 @@ function printLibraries({ body, merge }: GpuFunction): string[] {
 function reduce(gpu: GpuFunction, run: string): string[] {
   const { layout } = gpu;
   const root = dimensionOf(layout.axes.length, 0);
-  const row = {
-    x: 'unit',
-    y: 'unit * workgroups.x + workgroup_id.x',
-    z: '(unit * workgroups.y + workgroup_id.y) * workgroups.x + workgroup_id.x',
-  };
   return [
     'var mine: Results;',
     'mine.done = true;',
@@ -101,7 +98,7 @@ function reduce(gpu: GpuFunction, run: string): string[] {
     '  }',
     '  if (thread == 0u) {',
     '    let total = tree[0];',
-    `    let row = 1u + ${layout.results.length}u * (${row[root]});`,
+    `    let row = ${rowSlot(gpu, along)};`,
     ...indent(indent(printRow(gpu, WGSL))),
     '  }',
     '}',

@@ -19,8 +19,9 @@ function findCuda(): NonNullable<typeof found> {
   const library = loadNvrtc(version);
   if (typeof library === 'string') return library;
   const nvrtc = new Nvrtc(library);
-  if (nvrtc.version <= version) return { api, nvrtc };
-  return `the NVIDIA driver is for CUDA ${version}, and cannot load the code of NVRTC ${nvrtc.version}. Update the driver, or install an older NVRTC`;
+  const { major } = nvrtc.version;
+  if (major <= version) return { api, nvrtc };
+  return `the NVIDIA driver is for CUDA ${version}, and cannot load the code of NVRTC ${major}. Update the driver, or install an older NVRTC`;
 }
 
 /** The newest major version of CUDA that the driver supports. */

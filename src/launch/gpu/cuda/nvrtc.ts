@@ -1,5 +1,7 @@
 import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { cacheKey, findEntry, storeEntry } from '../../../native/cache.ts';
 import { GpuError } from '../device.ts';
 import type { Library } from './libraries.ts';
 
@@ -39,11 +41,11 @@ export class Nvrtc {
     };
   }
 
-  /** The major version of CUDA that it belongs to. */
-  get version(): number {
-    const major = new Int32Array(1);
-    this.#check(this.#api.version(major, new Int32Array(1)));
-    return major[0]!;
+  /** The version of CUDA that it belongs to. */
+  get version(): { major: number; minor: number } {
+    const [major, minor] = [new Int32Array(1), new Int32Array(1)];
+    this.#check(this.#api.version(major, minor));
+    return { major: major[0]!, minor: minor[0]! };
   }
 
   /**
@@ -51,7 +53,22 @@ export class Nvrtc {
    * that GPU, since a driver rejects the PTX of a newer NVRTC; otherwise PTX for the nearest older one.
    */
   compile(source: string, architecture: number, options: readonly string[] = IEEE_OPTIONS): Uint8Array {
-    if (source.split('\n').length <= MAX_LINES_HERE) return this.compileHere(source, architecture, options);
+    const key = cacheKey('nvrtc', JSON.stringify([this.version, architecture]), options, source);
+    const cached = findEntry(key);
+    if (cached) return cached.bytes;
+    const image =
+      source.split('\n').length <= MAX_LINES_HERE
+        ? this.compileHere(source, architecture, options)
+        : this.#compileApart(source, architecture, options);
+    try {
+      storeEntry(key, 'cuda', (path) => writeFileSync(path, image));
+    } catch {
+      // The driver takes the image from memory, so a folder that cannot be written costs only time.
+    }
+    return image;
+  }
+
+  #compileApart(source: string, architecture: number, options: readonly string[]): Uint8Array {
     const program = fileURLToPath(new URL('./nvrtc-process.js', import.meta.url));
     const { status, signal, error, stdout, stderr } = spawnSync(
       process.execPath,
