@@ -6,8 +6,10 @@ export const LIMITS = {
   operations: 60_000,
   /** Calls in progress at once, recursive ones included. */
   callDepth: 64,
-  /** Calls of one function in progress at once. */
+  /** Calls of one function that are inlined into each other. */
   recursionDepth: 32,
+  /** Further calls of one function in progress at once, where it can run on a stack. */
+  stackDepth: 256,
   /** Elements of a local array whose length is not the same in every iteration, and of an array that is spread. */
   varyingLength: 256,
   /** Elements in all the local arrays of one parallel loop. */

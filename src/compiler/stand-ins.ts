@@ -1,10 +1,20 @@
+import type { Rebuild } from './frontend/faults.ts';
+
+type Read = Parameters<Rebuild>[1];
+
 /** A plain array of numbers that stands for scattered values during one launch. Anything else is a hole in it. */
 export type StandIn = number[] & {
-  /** Puts a changed element back where it came from. The indices of successive calls rise. */
-  readonly storeBack: (index: number, value: number) => void;
+  /** Puts the elements of `packed` that have changed back where they came from. Their indices rise. */
+  readonly storeBack: (changed: readonly number[], packed: Float64Array, read: Read) => void;
 };
 
 export type Scalar = 'number' | 'boolean';
+
+/** Values of any kind, as `width` numbers each. The first is 0 until a store, and then counts `rebuilds` from 1. */
+export interface Records {
+  readonly width: number;
+  readonly rebuilds: readonly Rebuild[];
+}
 
 /** The elements of the table itself. */
 export const ELEMENTS = Symbol('elements');
@@ -14,23 +24,42 @@ export const ROWS = Symbol('rows');
 type Owner = Record<PropertyKey, unknown>;
 
 /** A stand-in for `ELEMENTS`, for `ROWS`, or for one property of each of a table's objects. */
-export function standInFor(table: readonly unknown[], part: PropertyKey, type: Scalar): StandIn {
+export function standInFor(table: readonly unknown[], part: PropertyKey, form: Scalar | Records): StandIn {
   const rows = (part === ELEMENTS ? [table] : table) as (Owner & ArrayLike<unknown>)[];
   const isProperty = part !== ELEMENTS && part !== ROWS;
-  const widthOf = (row: ArrayLike<unknown>): number => (isProperty ? 1 : row.length);
-  const numbers = new Array<number>(rows.reduce((total, row) => total + widthOf(row), 0));
+  const countOf = (row: ArrayLike<unknown>): number => (isProperty ? 1 : row.length);
+  const count = rows.reduce((total, row) => total + countOf(row), 0);
+  let [row, start] = [0, 0];
+  const put = (place: number, value: unknown): void => {
+    while (place >= start + countOf(rows[row]!)) start += countOf(rows[row++]!);
+    rows[row]![isProperty ? part : place - start] = value;
+  };
+  if (typeof form === 'object') return standInForRecords(count, form, put);
+
+  const numbers = new Array<number>(count);
   let index = 0;
-  for (const row of rows) {
-    for (let k = 0, width = widthOf(row); k < width; k++, index++) {
-      const value = row[isProperty ? part : k];
-      if (typeof value === type) numbers[index] = Number(value);
+  for (const each of rows) {
+    for (let k = 0, length = countOf(each); k < length; k++, index++) {
+      const value = each[isProperty ? part : k];
+      if (typeof value === form) numbers[index] = Number(value);
     }
   }
-
-  let [row, start] = [0, 0];
-  const storeBack = (place: number, value: number): void => {
-    while (place >= start + widthOf(rows[row]!)) start += widthOf(rows[row++]!);
-    rows[row]![isProperty ? part : place - start] = type === 'number' ? value : value !== 0;
+  const storeBack: StandIn['storeBack'] = (changed, packed) => {
+    for (const place of changed) put(place, form === 'number' ? packed[place] : packed[place] !== 0);
   };
   return Object.assign(numbers, { storeBack });
+}
+
+function standInForRecords(
+  count: number,
+  { width, rebuilds }: Records,
+  put: (place: number, value: unknown) => void,
+): StandIn {
+  const storeBack: StandIn['storeBack'] = (changed, packed, read) => {
+    const tags = changed.filter((index) => index % width === 0);
+    // A value may be an element of the table itself, so all are built before the first is stored.
+    const values = tags.map((index) => rebuilds[packed[index]! - 1]!(packed.subarray(index, index + width), read));
+    for (const [k, index] of tags.entries()) put(index / width, values[k]);
+  };
+  return Object.assign(new Array<number>(count * width).fill(0), { storeBack });
 }

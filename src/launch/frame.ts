@@ -40,7 +40,7 @@ export class Frame implements Launch {
     const { writtenPlainArrays, arrays } = this.variant;
     for (let k = 0; k < writtenPlainArrays.length; k++) {
       const index = writtenPlainArrays[k]!;
-      unpack(this.arrays[index] as Float64Array, this.read(arrays[index]!.path) as number[], before?.[k]);
+      unpack(this.arrays[index] as Float64Array, this.read(arrays[index]!.path) as number[], this.read, before?.[k]);
     }
   }
 

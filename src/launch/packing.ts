@@ -2,6 +2,7 @@
 
 import type { ArrayUse } from '../compiler/compile.ts';
 import type { StandIn } from '../compiler/stand-ins.ts';
+import type { Path } from '../compiler/symbolic/paths.ts';
 import { tracing } from '../trace/hooks.ts';
 import type { KernelLoop } from './kernel-loop.ts';
 
@@ -69,15 +70,22 @@ export class Packer {
 }
 
 /** Stores the elements that differ from `before`, which is the array itself unless others could write it meanwhile. */
-export function unpack(packed: Float64Array, plain: number[], before: ArrayLike<number> = plain): void {
+export function unpack(
+  packed: Float64Array,
+  plain: number[],
+  read: (path: Path) => unknown,
+  before: ArrayLike<number> = plain,
+): void {
   const words = new Int32Array(packed.buffer);
   const { storeBack } = plain as Partial<StandIn>;
+  const scattered: number[] = [];
   for (let index = 0; index < packed.length; index++) {
     const element = packed[index]!;
     const changed = Number.isNaN(element)
       ? words[2 * index] !== HOLE_WORD && !(Number.isNaN(before[index]) && index in plain)
       : !Object.is(element, before[index]);
-    if (changed && storeBack) storeBack(index, element);
+    if (changed && storeBack) scattered.push(index);
     else if (changed) plain[index] = element;
   }
+  storeBack?.(scattered, packed, read);
 }

@@ -43,7 +43,7 @@ export function findSelection(loop: Loop, flow: DataFlow, unexplained: readonly 
     const next = nextValue(phi, loop);
     return decided.has(next) && flow.reach([phi], everything).has(next) && !computed.has(next);
   };
-  // `first = false`, and the tag of a variable that starts as `undefined`.
-  const isSetOnce = (phi: Phi): boolean => phi.type !== 'f64' && nextValue(phi, loop).op === 'const';
-  return members.some(isReplaced) && members.every((phi) => isReplaced(phi) || isSetOnce(phi)) ? members : undefined;
+  // Flags and tags may be set without being copied: `first = false`, or a variable that starts as `undefined`.
+  const isFlag = (phi: Phi): boolean => phi.type !== 'f64' && !computed.has(nextValue(phi, loop));
+  return members.some(isReplaced) && members.every((phi) => isReplaced(phi) || isFlag(phi)) ? members : undefined;
 }

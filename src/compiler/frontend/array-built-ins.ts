@@ -97,7 +97,9 @@ export function spreadCall(t: Translator, fn: Val, receiver: Val, list: Val, nam
 const fill: BuiltIn = (t, args, receiver) =>
   t.flow.cases(callBody(t, ARRAY_METHODS.get(Array.prototype.fill)!, receiver, args), (array) => {
     const site = array.kind === 'view' && args.length === 1 && !array.count ? array.site : undefined;
-    return site === undefined || t.decisions.needs(site, 'tags') ? array : { ...array, tags: undefined };
+    return site === undefined || t.decisions.needs(site, 'tags') || t.decisions.layouts.has(site)
+      ? array
+      : { ...array, tags: undefined };
   });
 
 /** Between different buffers, `set` needs no copy of its source. */

@@ -13,6 +13,7 @@ import { dateMethods } from './dates.ts';
 import { iterators } from './iterables.ts';
 import { collectionMethods } from './keyed.ts';
 import { newArray } from './local-arrays.ts';
+import { localCollectionMethods } from './local-collections.ts';
 import { objectFunctions } from './object-built-ins.ts';
 import { equals, mathCall } from './operators.ts';
 import { stringFunctions } from './strings.ts';
@@ -140,21 +141,21 @@ const numberFunctions = (): BuiltIns => [
   [intrinsics.productError, (t, ...rest) => (t.env.hasFma ? numeric((b, x, y) => b.op('fma', x, y, b.op('neg', b.op('mul', x, y))))(t, ...rest) : undefined)],
 ];
 
-let table: Map<unknown, BuiltIn> | undefined;
+/** Translations of one function are tried in this order. */
+// biome-ignore format: a short list
+const allBuiltIns = (): BuiltIns =>
+  [
+    numberFunctions, arrayFunctions, iterators, dateMethods, objectFunctions, stringFunctions, collectionMethods,
+    localCollectionMethods, dataViewMethods,
+  ].flatMap((list) => list());
 
-/** The table is made on first use, because the files of the front end import each other. */
+const table = new Map<unknown, BuiltIn>();
+
+/** The table is filled on first use, because the files of the front end import each other. */
 export function builtInFor(fn: unknown): BuiltIn | undefined {
-  table ??= new Map(
-    [
-      numberFunctions,
-      arrayFunctions,
-      iterators,
-      dateMethods,
-      objectFunctions,
-      stringFunctions,
-      collectionMethods,
-      dataViewMethods,
-    ].flatMap((list) => list()),
-  );
+  for (const [known, translate] of table.size > 0 ? [] : allBuiltIns()) {
+    const earlier = table.get(known);
+    table.set(known, earlier ? (...call) => earlier(...call) ?? translate(...call) : translate);
+  }
   return table.get(fn);
 }

@@ -10,9 +10,10 @@ import { builtInFor } from './built-ins.ts';
 import { construct } from './classes.ts';
 import { evaluate } from './expressions.ts';
 import { deferredCall, raiseError } from './faults.ts';
+import { callGenerator } from './generators.ts';
 import { isNative, valueAt } from './host-values.ts';
 import { newArray } from './local-arrays.ts';
-import { checkRecursion, loopOverTailCalls } from './recursion.ts';
+import { loopOverTailCalls, recursiveCall } from './recursion.ts';
 import { boundNames, outlineOf, Scope, type Unit } from './scope.ts';
 import { isSloppyFunction, linkArguments } from './sloppy.ts';
 import { executeAll } from './statements.ts';
@@ -121,20 +122,22 @@ export function inline(
   closure: Closure,
   receiver: Val,
   args: Val[],
-  { site, callSuper }: { site?: AnyNode | undefined; callSuper?: Frame['callSuper'] } = {},
+  {
+    site,
+    callSuper,
+    onYield,
+    recall,
+  }: { site?: AnyNode | undefined } & Pick<Frame, 'callSuper' | 'onYield' | 'recall'> = {},
 ): Val {
   const { flow } = t;
   const { node } = closure;
-  if (node.async || node.generator) {
-    t.refuse(
-      'A parallel loop cannot call an async function or a generator',
-      'Use a plain function, and a counting loop.',
-    );
-  }
-  checkRecursion(t, closure, receiver, args, site);
+  if (node.async) t.refuse('A parallel loop cannot call an async function', 'Await its result before the loop.');
+  if (node.generator && !onYield) return callGenerator(t, closure, receiver, args);
+  const result = recall ? undefined : recursiveCall(t, closure, receiver, args, site);
+  if (result) return result;
   const callee = site?.type === 'CallExpression' ? site.callee : undefined;
   const receiverName = callee?.type === 'MemberExpression' ? t.textOf(callee.object) : undefined;
-  const frame: Frame = { ...enterFrame(t, closure, args, callSuper), receiverName };
+  const frame: Frame = { ...enterFrame(t, closure, args, callSuper), receiverName, onYield, recall };
   const scope = new Scope(closure.scope);
   const run = (self: Val, values: Val[]): void => t.within(new Scope(scope), () => runBody(t, node, self, values));
   const whole = (): void =>

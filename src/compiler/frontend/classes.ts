@@ -6,6 +6,7 @@ import { closureOf, enterFrame, inline } from './calls.ts';
 import { evaluate, evaluateKey } from './expressions.ts';
 import { deferred } from './faults.ts';
 import { hostProperty, isNative } from './host-values.ts';
+import { constructCollection } from './local-collections.ts';
 import { accessorKey, hiddenKey, newObject, setField } from './objects.ts';
 import { propertyKey } from './properties.ts';
 import { Scope } from './scope.ts';
@@ -26,8 +27,10 @@ export function construct(t: Translator, callee: Val, args: Val[], site: AnyNode
     const arrayType = [Array, ...TYPED_ARRAY_TYPES].find((candidate) => candidate === (fn as unknown));
     if (arrayType) return constructArray(t, arrayType, args, site);
     if (t.throwing || fn === (Error as unknown) || fn.prototype instanceof Error) {
-      return deferred(t, 'object', args, (values) => new fn(...values));
+      return { ...deferred(t, 'object', args, (values) => new fn(...values)), prototype: fn.prototype };
     }
+    if (fn === (Map as unknown) || fn === (Set as unknown))
+      return constructCollection(t, fn.name === 'Set', args[0], site);
     const instance = newObject(t, site, t.fixed(fn.prototype, `${fn.name}.prototype`));
     const returned = initialise(t, type, instance, args);
     return t.flow.cases(returned, (value) =>

@@ -2,6 +2,7 @@ import type { Function as FunctionNode } from 'acorn';
 import type { Term } from '../symbolic/terms.ts';
 import type { AssignedProperty } from './outer-properties.ts';
 import type { Scratch } from './scratch.ts';
+import type { Layout } from './shapes.ts';
 import type { StoredColumn } from './stored-columns.ts';
 
 /** Thrown once a decision has been made that changes code which is already translated. */
@@ -32,10 +33,14 @@ export class Decisions {
   readonly scratch = new Map<object, Scratch | null>();
   /** For functions whose recursion depends on data: how deep they are inlined, or that they became loops. */
   readonly recursions = new Map<FunctionNode, number | 'loop'>();
+  /** Recursive functions that cannot run on a stack. */
+  readonly unstackable = new Set<FunctionNode>();
   /** The names of variables in which a loop hands an array that one trip made to the next. */
   readonly handedOn = new Set<string>();
   /** The parts of tables from outside that the loop stores to. */
   readonly columns: StoredColumn[] = [];
+  /** What the local arrays in memory hold, where that is more than numbers, booleans and `undefined`. */
+  readonly layouts = new Map<Site, Layout>();
   readonly #needs = new Map<Site, Set<Need>>();
 
   needs(site: Site, need: Need): boolean {
@@ -49,11 +54,15 @@ export class Decisions {
   }
 
   /** Every need implies memory. */
+  note(sites: readonly Site[], ...needs: Need[]): void {
+    for (const site of sites) this.#needs.set(site, new Set([...(this.#needs.get(site) ?? []), ...needs, 'memory']));
+  }
+
   require(sites: readonly Site[], ...needs: Need[]): never {
     if (sites.every((site) => needs.every((need) => this.needs(site, need)))) {
       throw new Error(`A local array already has ${needs.join(' and ')}`);
     }
-    for (const site of sites) this.#needs.set(site, new Set([...(this.#needs.get(site) ?? []), ...needs, 'memory']));
+    this.note(sites, ...needs);
     throw RESTART;
   }
 }

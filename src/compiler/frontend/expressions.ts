@@ -18,6 +18,7 @@ import { call } from './calls.ts';
 import { construct, superProperty } from './classes.ts';
 import { selectOver, toBoolean, toNumber } from './conversions.ts';
 import type { Edge } from './flow.ts';
+import { yieldExpression } from './generators.ts';
 import { listOf } from './iterables.ts';
 import { newArray } from './local-arrays.ts';
 import { accessorKey, hiddenKey, newPlainObject } from './objects.ts';
@@ -105,6 +106,8 @@ function translate(t: Translator, node: Expression): Val {
       return callExpression(t, node);
     case 'NewExpression':
       return construct(t, evaluate(t, node.callee), evaluateList(t, node.arguments), node);
+    case 'YieldExpression':
+      return yieldExpression(t, node);
     case 'ChainExpression':
       return optionalChain(t, node.expression);
   }

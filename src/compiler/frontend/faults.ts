@@ -1,9 +1,9 @@
 import type { FaultId, Loc, Value } from '../ir/ir.ts';
 import { Refusal } from '../refusal.ts';
 import type { Path } from '../symbolic/paths.ts';
-import { isHidden } from './objects.ts';
+import { FROZEN, isHidden, requirePublicFields } from './objects.ts';
 import type { Translator } from './translator.ts';
-import type { Deferred, LocalObject, Val } from './values.ts';
+import { ABSENT, type Deferred, type LocalObject, type Val } from './values.ts';
 
 /** Builds a JavaScript value from the numbers that a loop reported and the values that its launch was given. */
 export type Rebuild = (numbers: ArrayLike<number>, read: (path: Path) => unknown) => unknown;
@@ -23,7 +23,22 @@ export function checkBounds(t: Translator, array: string, index: Value, length: 
   t.b.append({ op: 'check', type: 'void', fault, args: [index, length] });
 }
 
+/** Throws: to the nearest `catch`, or else to the kernel's caller. */
 export function raise(t: Translator, thrown: Val): never {
+  const { catcher } = t;
+  if (!catcher) return fail(t, thrown);
+  if (catcher === 'outside') {
+    refuseIfReached(
+      t,
+      "An error cannot leave an inner parallel loop for the 'catch' around it",
+      'Use an ordinary loop.',
+    );
+  }
+  t.flow.set(catcher, thrown);
+  return t.flow.leaveFor(catcher);
+}
+
+function fail(t: Translator, thrown: Val): never {
   const args: Value[] = [];
   const fault = register(t, { kind: 'throw', rebuild: describe(t, thrown, args), loc: t.b.loc });
   t.b.block.end = { op: 'fail', fault, args, targets: [], loc: t.b.loc };
@@ -32,17 +47,14 @@ export function raise(t: Translator, thrown: Val): never {
 
 /** Raises the error that JavaScript itself would throw here. */
 export function raiseError(t: Translator, type: ErrorConstructor, message: string): never {
-  raise(
-    t,
-    deferred(t, 'object', [], () => new type(message)),
-  );
+  raise(t, { ...deferred(t, 'object', [], () => new type(message)), prototype: type.prototype });
 }
 
 /** Refuses code that may well never run, by raising the refusal in an iteration that gets here. */
 export function refuseIfReached(t: Translator, cause: string, hint: string): never {
   const { loc } = t.b;
   t.firstPutOff ??= new Refusal(loc, cause, hint);
-  raise(
+  fail(
     t,
     deferred(t, 'object', [], () => new Refusal(loc, cause, hint)),
   );
@@ -85,7 +97,7 @@ export function describe(t: Translator, value: Val, numbers: Value[], open: read
       return (reported) => convert(reported[index]);
     }
     case 'primitive':
-      return () => value.value;
+      return () => (value.absent ? ABSENT : value.value);
     case 'host':
       return (_, read) => read(value.path);
     case 'row': {
@@ -119,17 +131,35 @@ export function describe(t: Translator, value: Val, numbers: Value[], open: read
     case 'object': {
       const fields = t.flow.state.objects.get(value);
       if (!fields || fields === 'stale' || open.includes(value)) break;
-      const entries = [...fields].filter(([key]) => !isHidden(key)).map(([key, field]) => [key, inner(field)] as const);
-      const { arrayType, prototype } = value;
-      return (reported, read) => {
-        const properties = Object.fromEntries(entries.map(([key, field]) => [key, field(reported, read)]));
-        if (arrayType) return (arrayType as ArrayConstructor).from(properties as unknown as ArrayLike<number>);
-        return Object.setPrototypeOf(properties, prototype ? (read(prototype.path) as object) : null);
-      };
+      requirePublicFields(t, fields.keys());
+      return assemble(
+        value,
+        [...fields].map(([key, field]) => [key, inner(field)]),
+      );
     }
     case 'closure':
     case 'lost':
       break;
   }
   return t.refuse('This value cannot leave the parallel loop', 'Keep numbers, or plain objects and arrays of numbers.');
+}
+
+/** The way back to a local object, from those to its fields. One that gives `ABSENT` is left out. */
+export function assemble(
+  { arrayType, prototype }: LocalObject,
+  fields: readonly (readonly [PropertyKey, Rebuild])[],
+): Rebuild {
+  return (numbers, read) => {
+    let isFrozen = false;
+    const properties: Record<PropertyKey, unknown> = arrayType === Array ? ([] as never) : {};
+    for (const [key, field] of fields) {
+      const value = field(numbers, read);
+      if (value === ABSENT) continue;
+      isFrozen ||= key === FROZEN;
+      if (!isHidden(key)) properties[key] = value;
+    }
+    if (arrayType && arrayType !== Array) return (arrayType as Float64ArrayConstructor).from(properties as never);
+    Object.setPrototypeOf(properties, prototype ? (read(prototype.path) as object) : null);
+    return isFrozen ? Object.freeze(properties) : properties;
+  };
 }

@@ -21,6 +21,7 @@ export class Flow {
   state = new State();
   /** Edges on their way to a statement further out: `break`, `continue` and `return`. */
   #pending: { readonly target: object; readonly edge: Edge }[] = [];
+  readonly #assigned: Cell[] = [];
 
   constructor(b: Builder) {
     this.b = b;
@@ -49,6 +50,13 @@ export class Flow {
     const edges = this.#pending.filter((jump) => jump.target === target).map(({ edge }) => edge);
     this.#pending = this.#pending.filter((jump) => jump.target !== target);
     return edges;
+  }
+
+  /** Takes back the jumps that were made after the first `count`, by target. */
+  intercept(count: number): Map<object, Edge[]> {
+    const jumps = new Map<object, Edge[]>();
+    for (const { target, edge } of this.#pending.splice(count)) jumps.set(target, [...(jumps.get(target) ?? []), edge]);
+    return jumps;
   }
 
   get pendingCount(): number {
@@ -140,6 +148,13 @@ export class Flow {
 
   set(cell: Cell, value: Val): void {
     this.state.variables.set(cell, value);
+    this.#assigned.push(cell);
+  }
+
+  /** Returns a function that lists the variables which have been set since now. */
+  watch(): () => Cell[] {
+    const { length } = this.#assigned;
+    return () => this.#assigned.slice(length);
   }
 
   take(cell: Cell): Val {

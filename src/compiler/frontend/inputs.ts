@@ -99,6 +99,13 @@ export class Inputs {
     ]);
   }
 
+  /** Spares launches the work of a derivation that no code uses any more. */
+  retire(path: Path): void {
+    Object.assign(path, { derive: () => [] });
+    for (const answer of this.#known.get(path)?.values() ?? []) delete answer.expect;
+    for (const [array, source] of this.arrays) if (source.path === path) this.arrays.delete(array);
+  }
+
   /** Whether two paths lead to one object. Later launches must agree. */
   areSame(a: Path, b: Path): boolean {
     return a === b || this.relate(a, b, Object.is);

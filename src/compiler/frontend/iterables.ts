@@ -1,14 +1,17 @@
 import type { AnyNode } from 'acorn';
 import type { Value } from '../ir/ir.ts';
 import { typedArrayPrototype } from '../typed-arrays.ts';
+import { isArrayLike } from './arrays.ts';
 import { builtInBodies } from './bodies.ts';
 import type { BuiltIn, BuiltIns } from './built-ins.ts';
-import { callBody } from './calls.ts';
+import { call, callBody } from './calls.ts';
+import { isGenerator } from './generators.ts';
 import { newArray } from './local-arrays.ts';
-import { fieldsOf, hiddenKey, newObject } from './objects.ts';
+import { fieldsOf, hiddenKey, ITERATOR, newObject, SPENT, setField } from './objects.ts';
+import { namedProperty } from './properties.ts';
 import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
-import { number, type Val } from './values.ts';
+import { type LocalObject, number, typeName, UNDEFINED, type Val } from './values.ts';
 
 const KINDS = ['entries', 'keys', 'values'] as const;
 
@@ -26,24 +29,58 @@ const LISTS = builtInBodies({
   },
 });
 
+const { take } = builtInBodies({
+  take(elements: Iterable<unknown>, count: number | undefined): unknown[] {
+    const list: unknown[] = [];
+    if (count === 0) return list;
+    for (const element of elements) if (list.push(element) === count) break;
+    return list;
+  },
+});
+
 /** An iterator is a note for `for…of`, a spread or a pattern, which are all that can use it. */
 function iteratorOver(t: Translator, site: AnyNode, kind: Kind, array: Val): Val {
-  return newObject(t, site, undefined, new Map([[hiddenKey(kind), array]]));
+  return newObject(
+    t,
+    site,
+    undefined,
+    new Map([
+      [hiddenKey(kind), array],
+      [ITERATOR, UNDEFINED],
+    ]),
+  );
 }
 
+/** An iterator does not keep its place, so it can be used only once. */
+export function spend(t: Translator, iterator: LocalObject): void {
+  if (fieldsOf(t, iterator).has(SPENT)) t.refuse('This iterator may have been used already', 'Make a new one.');
+  setField(t, iterator, SPENT, UNDEFINED);
+}
+
+/** Uses up an iterator over an array. */
 function noteIn(t: Translator, iterable: Val): { kind: Kind; array: Val } | undefined {
-  const fields = iterable.kind === 'object' ? fieldsOf(t, iterable) : undefined;
-  const kind = KINDS.find((each) => fields?.has(hiddenKey(each)));
-  return kind && { kind, array: fields!.get(hiddenKey(kind))! };
+  if (iterable.kind !== 'object') return undefined;
+  const fields = fieldsOf(t, iterable);
+  const kind = KINDS.find((each) => fields.has(hiddenKey(each)));
+  if (kind) spend(t, iterable);
+  return kind && { kind, array: fields.get(hiddenKey(kind))! };
 }
 
-/** What an iterator, a map, a set or a string from outside gives, as an array. Anything else stays as it is. */
-export function listOf(t: Translator, iterable: Val): Val {
+/** What an object's `Symbol.iterator` method returns, if it has one and is no array. Anything else stays as it is. */
+export function opened(t: Translator, value: Val): Val {
+  const isObject = value.kind === 'object' ? !fieldsOf(t, value).has(ITERATOR) : /^(host|row)$/.test(value.kind);
+  if (!isObject || isArrayLike(value) || isText(value)) return value;
+  const method = namedProperty(t, value, Symbol.iterator);
+  return typeName(method) === 'function' ? call(t, method, value, []) : value;
+}
+
+/** What anything that `for…of` takes gives, as an array. A generator stops after `count` elements. */
+export function listOf(t: Translator, given: Val, count?: number): Val {
+  const iterable = opened(t, given);
+  if (isGenerator(t, iterable)) return callBody(t, take, UNDEFINED, [iterable, t.literal(count)]);
   const note = noteIn(t, iterable);
   if (note) return callBody(t, LISTS[note.kind], note.array, []);
-  const sample = iterable.kind === 'host' ? iterable.path.sample : undefined;
-  const isListed = isText(iterable) || (iterable.kind === 'host' && (sample instanceof Map || sample instanceof Set));
-  return isListed ? answerFor(t, iterable, 'as a list', (all: Iterable<unknown>) => [...all]) : iterable;
+  return isText(iterable) ? answerFor(t, iterable, 'as a list', (text: string) => [...text]) : iterable;
 }
 
 /** The array that `for…of` goes through, and what it gives for each element. */

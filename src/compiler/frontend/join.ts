@@ -71,7 +71,9 @@ export class Join {
     const bindValue = (mine: Val, theirs: Val): boolean => {
       if (mine.kind === 'union') {
         const options = optionsOf(theirs);
-        const places = options.map((option) => mine.options.findIndex((own) => this.#accepts(own, option)));
+        const places = options.map((option, k) =>
+          mine.options[k] === option ? k : mine.options.findIndex((own) => this.#accepts(own, option)),
+        );
         if (places.includes(-1) || !options.every((option, k) => bindValue(mine.options[places[k]!]!, option)))
           return false;
         if (theirs.kind === 'union' && places.every((place, k) => place === k)) return bindIr(mine.tag, theirs.tag);
@@ -267,6 +269,11 @@ function link(merged: LocalObject, origin: LocalObject): void {
 
 export function alike(a: LocalObject, b: LocalObject): boolean {
   return a.prototype?.path.sample === b.prototype?.path.sample && a.arrayType === b.arrayType;
+}
+
+/** Whether two values are sure to be one. */
+export function isSame(a: Val, b: Val): boolean {
+  return classOf(a) === classOf(b) && partsOf(a).every((part, k) => part === partsOf(b)[k]);
 }
 
 /** Values of one class differ at most in their parts. */

@@ -6,6 +6,7 @@ import { callBody } from './calls.ts';
 import { toNumber } from './conversions.ts';
 import { valueAt } from './host-values.ts';
 import { tableElement } from './tables.ts';
+import { answerWith, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import { boolean, known, number, UNDEFINED, type Val } from './values.ts';
 
@@ -61,6 +62,8 @@ function collectionMethod(name: 'get' | 'has', byNumber: (t: Translator, table: 
     if (collection.kind !== 'host') return undefined;
     const { path } = collection;
     return t.flow.cases(key, (option) => {
+      if (isText(option))
+        return answerWith(t, option, path, name, (all: Map<string, unknown>, text) => all[name](text));
       const constant = known(option);
       if (!constant && option.kind === 'number') return byNumber(t, path, option.ir);
       if (!constant || typeof constant.value === 'symbol') {

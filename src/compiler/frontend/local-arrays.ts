@@ -11,6 +11,7 @@ import { firstValue } from './formulas.ts';
 import { wholeView } from './host-values.ts';
 import { pinSmallParams } from './loops.ts';
 import { fieldsOf, newObject, setField, setFields } from './objects.ts';
+import { widthOf } from './shapes.ts';
 import { tableElement } from './tables.ts';
 import type { Translator } from './translator.ts';
 import { ABSENT, type ArrayType, known, type LocalObject, number, UNDEFINED, type Val, type View } from './values.ts';
@@ -82,6 +83,13 @@ export function refusePastCapacity(t: Translator, length: Value, capacity: numbe
   );
 }
 
+/** An empty array that is known to grow, which spares finding that out. */
+export function newList(t: Translator, node: AnyNode, label: string, room: number): View {
+  const site = `${label} of ${node.start}`;
+  t.decisions.note([site], 'growth');
+  return newArrayInMemory(t, node, Array, [], t.b.f64(0), room, site);
+}
+
 function newArrayInMemory(
   t: Translator,
   node: AnyNode,
@@ -89,21 +97,23 @@ function newArrayInMemory(
   elements: readonly Val[],
   length: Value,
   room: number = LIMITS.varyingLength,
+  site = t.siteOf(node),
 ): View {
   const { b, decisions } = t;
-  const site = t.siteOf(node);
   const grows = decisions.needs(site, 'growth');
   const size = constantOf(length);
   const capacity = size !== undefined && !grows ? size : (size ?? 0) + room;
-  countLocalElements(t, capacity);
+  const layout = decisions.layouts.get(site);
+  const slots = capacity * (layout ? widthOf(layout) || 1 : 1);
+  countLocalElements(t, slots);
   const allocate = (element: Element, count: number, blank: Value): ArrayRef => {
     const array = t.env.inputs.localArray(t.inBuiltIn ? 'a new array' : t.textOf(node), element, count);
     b.append({ op: 'fill', type: 'void', array, args: [blank] });
     return array;
   };
   const hasHoles = type === Array && (size !== elements.length || elements.includes(ABSENT));
-  const tagged = hasHoles || grows || decisions.needs(site, 'tags');
-  const array = allocate(elementOf(type), capacity, b.fn.constant(elementType(elementOf(type)), 0));
+  const tagged = hasHoles || grows || layout || decisions.needs(site, 'tags');
+  const array = allocate(elementOf(type), slots, b.fn.constant(elementType(elementOf(type)), 0));
   const view: View = {
     ...wholeView(t, array, type),
     length,
@@ -195,7 +205,7 @@ export function setLength(t: Translator, array: LocalObject | View, length: Valu
   when(t, invalid, () => raiseError(t, RangeError, 'Invalid array length'));
   if (array.kind === 'view') {
     if (!array.count) t.decisions.require([array.site!], 'growth');
-    refusePastCapacity(t, length, array.array.length.sample);
+    refusePastCapacity(t, length, array.tags!.length.sample);
     callBody(t, ARRAY_HELPERS.clearFrom, array, [number(length)]);
     b.store(array.count, b.f64(0), b.op('toint32', length));
     return;

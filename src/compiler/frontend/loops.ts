@@ -14,7 +14,8 @@ import { elementAt, elementsOf, isArrayLike, lengthOf } from './arrays.ts';
 import { RESTART } from './decisions.ts';
 import { evaluate, test } from './expressions.ts';
 import type { Edge } from './flow.ts';
-import { iterationOf } from './iterables.ts';
+import { isGenerator, runGenerator } from './generators.ts';
+import { iterationOf, opened } from './iterables.ts';
 import { nestedParallelLoop, parallelBounds } from './parallel-loop.ts';
 import { keysOf } from './properties.ts';
 import { type LoopParts, rollLoop } from './rolled-loop.ts';
@@ -183,13 +184,19 @@ function forEachOf(
   labels: readonly string[],
   elements: readonly Val[],
 ): void {
-  const { flow } = t;
   breakable(t, 'loop', labels, (target) =>
-    elements.reduce(
-      (open, element) => [...flow.through(open, () => runTrip(t, node, element)), ...flow.arrivals(target.onContinue)],
-      [flow.here],
-    ),
+    elements.reduce((open, element) => tripEnds(t, node, target, open, element), [t.flow.here]),
   );
+}
+
+function tripEnds(
+  t: Translator,
+  node: ForOfStatement | ForInStatement,
+  target: Target,
+  open: Edge[],
+  element: Val,
+): Edge[] {
+  return [...t.flow.through(open, () => runTrip(t, node, element)), ...t.flow.arrivals(target.onContinue)];
 }
 
 function forOf(t: Translator, node: ForOfStatement, labels: readonly string[]): void {
@@ -200,7 +207,15 @@ function forOf(t: Translator, node: ForOfStatement, labels: readonly string[]): 
     return;
   }
   const name = t.textOf(node.right);
-  flow.cases(evaluate(t, node.right), (iterable) => {
+  flow.cases(evaluate(t, node.right), (given) => {
+    const iterable = opened(t, given);
+    if (isGenerator(t, iterable)) {
+      breakable(t, 'loop', labels, (target) => {
+        const visit = (element: Val): void => flow.join(tripEnds(t, node, target, [flow.here], element));
+        return flow.through([flow.here], () => runGenerator(t, iterable, visit));
+      });
+      return UNDEFINED;
+    }
     const { array, wrap } = iterationOf(t, iterable, node.right);
     const holdsObjects =
       array.kind === 'host' &&

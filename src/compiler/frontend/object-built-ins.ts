@@ -1,6 +1,8 @@
 import type { AnyNode } from 'acorn';
 import { isArrayLike } from './arrays.ts';
+import { builtInBodies } from './bodies.ts';
 import type { BuiltIn, BuiltIns } from './built-ins.ts';
+import { callBody } from './calls.ts';
 import { valueAt } from './host-values.ts';
 import { newArray } from './local-arrays.ts';
 import { FROZEN, fieldsOf, newObject, setField, unlistedKey } from './objects.ts';
@@ -33,6 +35,14 @@ const assign: BuiltIn = (t, [target = UNDEFINED, ...sources]) => {
   }
   return target;
 };
+
+const { fromEntries } = builtInBodies({
+  fromEntries(entries: Iterable<[string, unknown]>): object {
+    const object: Record<string, unknown> = {};
+    for (const [key, value] of entries) object[key] = value;
+    return object;
+  },
+});
 
 const freeze: BuiltIn = (t, [object]) => {
   if (object?.kind !== 'object') return undefined;
@@ -98,6 +108,7 @@ export const objectFunctions = (): BuiltIns => [
   [Object.defineProperty, defineProperty],
   [Object.assign, assign],
   [Object.create, create],
+  [Object.fromEntries, (t, args) => callBody(t, fromEntries, UNDEFINED, args)],
   [Object.keys, listing(keyOf)],
   [Object.values, listing(namedProperty)],
   [Object.entries, listing((t, object, key, site) => newArray(t, site, Array, [keyOf(t, object, key), namedProperty(t, object, key)]))],

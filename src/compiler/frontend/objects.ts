@@ -1,6 +1,6 @@
 import type { AnyNode } from 'acorn';
 import type { Translator } from './translator.ts';
-import type { ArrayType, Fields, Host, LocalObject, Val } from './values.ts';
+import { type ArrayType, type Fields, type Host, type LocalObject, UNDEFINED, type Val } from './values.ts';
 
 export function newObject(
   t: Translator,
@@ -35,6 +35,12 @@ export function setFields(t: Translator, object: LocalObject, fields: Fields): v
   const { objects } = t.flow.state;
   const before = objects.get(object);
   if (before !== 'stale' && before?.has(FROZEN)) t.refuse('This object may be frozen', 'Change a copy of it.');
+  if (before !== 'stale' && before?.has(COPIED)) {
+    t.refuse(
+      'This object is kept in a list or in an array from outside the loop, so it cannot change any more',
+      'Finish the object before storing it, and store a new one in its place to change it.',
+    );
+  }
   for (const alias of object.aliases) if (objects.has(alias)) objects.set(alias, 'stale');
   for (const each of [object, ...object.aliases]) t.lastChanges.set(each, t.size);
   objects.set(object, fields);
@@ -44,11 +50,36 @@ export function setField(t: Translator, object: LocalObject, key: PropertyKey, v
   setFields(t, object, new Map(fieldsOf(t, object)).set(key, value));
 }
 
+/** Notes that memory holds a copy of the object, under each name that it may have. */
+export function markCopied(t: Translator, object: LocalObject): void {
+  const { objects } = t.flow.state;
+  for (const each of [object, ...object.aliases]) {
+    const fields = objects.get(each);
+    if (fields && fields !== 'stale' && fields.get(COPIED) !== UNDEFINED) {
+      objects.set(each, new Map(fields).set(COPIED, UNDEFINED));
+    }
+  }
+}
+
+/** What is hidden in an object cannot be given to the one that is built for the code after the loop. */
+export function requirePublicFields(t: Translator, keys: Iterable<PropertyKey>): void {
+  if ([...keys].every((key) => !isHidden(key) || key === COPIED || key === FROZEN)) return;
+  t.refuse(
+    'A map, a set, an iterator, or an object with #private members or accessors of its own cannot leave the parallel loop',
+    'Keep its numbers, and make the object after the loop.',
+  );
+}
+
 /** Keys that no script can write begin so: `#private` names, accessors, and notes of the translator's own. */
 const HIDDEN = '\0';
 
 /** The field that `Object.freeze` leaves on a local object. */
 export const FROZEN = hiddenKey('frozen');
+
+/** The field of an object that has been copied into memory, or out of it. */
+export const COPIED = hiddenKey('copied');
+/** The field that every iterator has, and the one that it gets when it is used. */
+export const [ITERATOR, SPENT] = [hiddenKey('iterator'), hiddenKey('spent')];
 
 export function hiddenKey(name: string): string {
   return HIDDEN + name;

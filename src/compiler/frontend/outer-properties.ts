@@ -24,6 +24,11 @@ export function cellOfProperty(t: Translator, owner: Path, key: PropertyKey): Ce
   return t.decisions.properties.find((each) => each.key === key && t.env.inputs.areSame(each.owner, owner))?.cell;
 }
 
+/** Whether the loop assigns any property of `owner`. */
+export function isAssigned(t: Translator, owner: Path): boolean {
+  return t.decisions.properties.some((each) => t.env.inputs.areSame(each.owner, owner));
+}
+
 export function addProperty(t: Translator, owner: Path, key: PropertyKey): void {
   t.decisions.properties.push({ owner, key, cell: { name: t.env.inputs.property(owner, key).name } });
 }

@@ -8,6 +8,7 @@ import { rollLoop } from './rolled-loop.ts';
 import type { Cell } from './scope.ts';
 import { breakable } from './statements.ts';
 import type { Translator } from './translator.ts';
+import { withCatcher } from './try.ts';
 import { isUndefined, number, type Val } from './values.ts';
 
 /** Iteration `k`, from `first` to below `last`, has the index `start + k * step`. */
@@ -51,7 +52,8 @@ export function nestedParallelLoop(
   throwIf(b.op('eq', step, b.f64(0)), 'The step of parallel() is zero');
   const count = b.op('ceil', b.op('div', b.op('sub', end, start), step));
   throwIf(b.op('lt', b.f64(Number.MAX_SAFE_INTEGER), count), 'The range of parallel() is too long to count');
-  parallelLoop(t, node, labels, { first: b.f64(0), last: count, start, step });
+  const iterations = { first: b.f64(0), last: count, start, step };
+  withCatcher(t, t.catcher && 'outside', () => parallelLoop(t, node, labels, iterations));
 }
 
 export function parallelLoop(

@@ -8,9 +8,11 @@ import { raiseError, refuseIfReached } from './faults.ts';
 import { constantAt, findDescriptor, holds, hostProperty, valueAt } from './host-values.ts';
 import { numberedProperty } from './keyed.ts';
 import { deleteElement, setLength } from './local-arrays.ts';
+import { listsOf } from './local-collections.ts';
 import {
   accessorKey,
   fieldsOf,
+  ITERATOR,
   isHidden,
   keyName,
   newObject,
@@ -20,9 +22,10 @@ import {
   unlistedKey,
 } from './objects.ts';
 import { equals } from './operators.ts';
-import { assignProperty } from './outer-properties.ts';
+import { assignProperty, isAssigned } from './outer-properties.ts';
+import type { StoredColumn } from './stored-columns.ts';
 import { rowProperty, setRowProperty, tableElement } from './tables.ts';
-import { answerFor, isText } from './texts.ts';
+import { answerFor, answerWith, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import {
   ABSENT,
@@ -85,6 +88,9 @@ function elementIndex(t: Translator, owner: Val, key: Val): Value | undefined {
 
 export function getProperty(t: Translator, object: Val, key: Val, name: string): Val {
   return forEachAccess(t, object, key, name, (owner, option) => {
+    if (owner.kind === 'host' && isText(option) && !isAssigned(t, owner.path)) {
+      return answerWith(t, option, owner.path, 'property', Reflect.get);
+    }
     const index = elementIndex(t, owner, option);
     if (index) return elementAt(t, isString(owner) ? lettersOf(t, owner, name) : owner, index, name);
     const constant = propertyKey(t, option);
@@ -144,6 +150,9 @@ export function namedProperty(t: Translator, owner: Val, key: PropertyKey): Val 
     case 'boolean':
       return inherited(owner.kind === 'number' ? Number.prototype : Boolean.prototype);
     default:
+      if (owner.kind === 'deferred' && owner.typeName === 'object') {
+        t.refuse('The properties of an error that a parallel loop makes cannot be read in it', "Use 'instanceof'.");
+      }
       return t.throwing ? inherited(String.prototype) : refuseComputedString(t);
   }
 }
@@ -187,6 +196,9 @@ function viewProperty(t: Translator, view: View, key: PropertyKey): Val {
 
 function localProperty(t: Translator, owner: LocalObject, key: PropertyKey): Val {
   const fields = fieldsOf(t, owner);
+  if (fields.has(ITERATOR)) t.refuse('An iterator has no methods in a parallel loop', 'Go through it with for…of.');
+  const lists = key === 'size' && listsOf(t, owner);
+  if (lists) return getProperty(t, lists, t.literal(key), key);
   const getter = fields.get(accessorKey('get', key));
   if (getter) return call(t, getter, owner, []);
   const own = fields.get(key) ?? ABSENT;
@@ -288,10 +300,19 @@ export function keysOf(t: Translator, object: Val, name: string, withInherited =
     if (certain) keys = Object.keys(Object.fromEntries(fields.filter(([, value]) => value !== ABSENT)));
     const inherited = withInherited && object.prototype ? keysOf(t, object.prototype, name, true) : [];
     keys?.push(...inherited.filter((key) => !all.has(key)).map(String));
-  } else if (object.kind === 'host') {
+  } else if (object.kind === 'host' || (object.kind === 'row' && !isArrayLike(object) && !object.isText)) {
     const list = (owner: object): string => JSON.stringify(withInherited ? everyKey(owner) : Object.keys(owner));
-    const listed = constantAt(t, t.env.inputs.derived(object.path, `keys ${withInherited}`, name, list));
+    const common = (rows: object[]): string => {
+      const lists = new Set(rows.map(list));
+      return lists.size === 1 ? [...lists][0]! : 'null';
+    };
+    const [path, ask] = object.kind === 'host' ? [object.path, list] : [object.table, common];
+    const listed = constantAt(t, t.env.inputs.derived(path, `keys of ${object.kind} ${withInherited}`, name, ask));
     keys = JSON.parse(known(listed)!.value as string);
+    // A property that the loop gives to a row is not among those.
+    const isAdded = ({ table, part }: StoredColumn): boolean =>
+      table === path && typeof part === 'string' && !keys?.includes(part);
+    if (t.decisions.columns.some(isAdded)) keys = undefined;
   } else if (isNullish(object)) keys = [];
   if (!keys || keys.length > MAX_LISTED_KEYS) {
     t.refuse(
@@ -364,9 +385,6 @@ export function hasProperty(t: Translator, object: Val, key: Val, own = false): 
 
 export function isInstance(t: Translator, value: Val, type: Val): boolean {
   if (type.kind !== 'host') t.refuse("'instanceof' needs a class from outside the loop", 'Test a property instead.');
-  if (value.kind === 'deferred' && value.typeName === 'object') {
-    t.refuse('An error that a parallel loop makes can only be thrown', 'Test the condition that leads to it.');
-  }
   type.path.expect = { kind: 'same' };
   const prototype: object = (type.path.sample as { prototype: object }).prototype;
   const inherits = (object: unknown): boolean => Object.prototype.isPrototypeOf.call(prototype, object as object);
@@ -386,6 +404,7 @@ export function isInstance(t: Translator, value: Val, type: Val): boolean {
     return answer === true;
   }
   if (value.kind === 'host') return inherits(value.path.sample);
+  if (value.kind === 'deferred') return !!value.prototype && inherits(Object.create(value.prototype));
   const own =
     value.kind === 'object'
       ? value.prototype?.path.sample

@@ -1,7 +1,9 @@
 import type { AnyNode, Function as FunctionNode } from 'acorn';
+import type { Value } from '../ir/ir.ts';
 import { LIMITS } from '../limits.ts';
+import { callOnStack, refuseDepth } from './call-stack.ts';
 import { RESTART } from './decisions.ts';
-import { refuseIfReached } from './faults.ts';
+import { isSame } from './join.ts';
 import { rollLoop } from './rolled-loop.ts';
 import { type Cell, isFunctionNode, outlineOf, walk } from './scope.ts';
 import type { Frame, Target, Translator } from './translator.ts';
@@ -12,20 +14,30 @@ import { type Closure, isUndefined, known, UNDEFINED, type Val } from './values.
  *
  *     gcd = (a, b) => (b ? gcd(b, a % b) : a)      a tail call: it becomes a loop
  *     erf = (x) => (x < 0 ? -erf(-x) : …)          inlined as deep as a budget allows; a deeper call is an error
+ *     fib = (n) => (… fib(n - 1) + fib(n - 2))     the same, but deeper calls run on a stack
  */
 
 /** The operations that all the copies of such a function may take, roughly. */
 const BUDGET = 1500;
 const LEAST_DEPTH = 3;
+/** A recursion that would take more stacks than this is inlined less deep. */
+const MAX_STACKS = 4;
 
-/** Leaves through the function's loop, raises an error, or returns if the call may be inlined. */
-export function checkRecursion(t: Translator, closure: Closure, receiver: Val, args: Val[], site?: AnyNode): void {
+/** Leaves through the function's loop, raises an error, or gives the result. Nothing if the call may be inlined. */
+export function recursiveCall(
+  t: Translator,
+  closure: Closure,
+  receiver: Val,
+  args: Val[],
+  site?: AnyNode,
+): Val | undefined {
   const { node } = closure;
   const active: Frame[] = [];
-  for (let frame: Frame | undefined = t.frame; frame; frame = frame.caller) {
+  for (let frame: Frame | undefined = t.frame; frame; frame = frame.recall ? undefined : frame.caller) {
+    if (frame.recall && isSameFunction(t, frame.closure!, closure)) return frame.recall(receiver, args);
     if (frame.closure?.node === node) active.push(frame);
   }
-  if (active.length === 0) return;
+  if (active.length === 0) return undefined;
   const { recursions } = t.decisions;
   const decide = (decision: number | 'loop'): never => {
     recursions.set(node, decision === 'loop' ? decision : Math.max(Math.floor(decision), LEAST_DEPTH));
@@ -38,17 +50,53 @@ export function checkRecursion(t: Translator, closure: Closure, receiver: Val, a
 
   if (typeof decided !== 'number') {
     const atLimit = active.length >= LIMITS.recursionDepth || t.frame.depth >= LIMITS.callDepth - 8;
-    if (!atLimit && !repeats(active, closure, receiver, args)) return;
+    if (!atLimit && !repeats(active, closure, receiver, args)) return undefined;
     decide(
       isTail ? 'loop' : Math.min((active.length * BUDGET) / spent, atLimit ? active.length : LIMITS.recursionDepth),
     );
   } else if (active.length >= decided || t.frame.depth >= LIMITS.callDepth - 8) {
-    refuseIfReached(
-      t,
-      `This recursion goes more than ${active.length} calls deep, which is as far as a parallel loop can inline it`,
-      'Write it as a loop, with a local array for a stack if it needs one.',
-    );
+    return deepCall(t, closure, receiver, args, active);
   } else if (spent > 2 * BUDGET && decided > LEAST_DEPTH) decide(decided * 0.6);
+  return undefined;
+}
+
+/** A call that is too deep to inline. `active` are those of the same function that led to it, innermost first. */
+function deepCall(t: Translator, closure: Closure, receiver: Val, args: Val[], active: readonly Frame[]): Val {
+  const { node } = closure;
+  const { recursions, unstackable } = t.decisions;
+  if (unstackable.has(node) || node.generator || mirrors(args, active[0]!.args!)) refuseDepth(t, active.length);
+  const outermost = active.at(-1)!;
+  outermost.stacks = (outermost.stacks ?? 0) + 1;
+  const depth = recursions.get(node) as number;
+  if (outermost.stacks > MAX_STACKS && depth > 1) {
+    recursions.set(node, Math.min(depth - 1, 2));
+    throw RESTART;
+  }
+  const result = callOnStack(t, closure, receiver, args);
+  if (result) return result;
+  unstackable.add(node);
+  recursions.delete(node);
+  throw RESTART;
+}
+
+/** Whether a call differs from the one that makes it only as `-x`, `1 - x` or `1 / x` do, which cannot go on for long. */
+function mirrors(args: readonly Val[], earlier: readonly Val[]): boolean {
+  return args.every((arg, k) => {
+    const before = earlier[k];
+    if (arg.kind !== 'number' || before?.kind !== 'number') return !!before && isSame(arg, before);
+    const negates = (x: Value, y: Value): boolean => x.op === 'neg' && x.args[0] === y;
+    const {
+      op,
+      args: [left, right],
+    } = arg.ir;
+    const inverts = (op === 'sub' || op === 'div') && left!.op === 'const' && right === before.ir;
+    return arg.ir === before.ir || inverts || negates(arg.ir, before.ir) || negates(before.ir, arg.ir);
+  });
+}
+
+function isSameFunction(t: Translator, running: Closure, { node, scope, unit }: Closure): boolean {
+  if (running.node !== node) return false;
+  return node === unit.source.node ? t.env.inputs.areSame(running.unit.path, unit.path) : running.scope === scope;
 }
 
 /** Whether a call looks to the translator just like the last two, so that inlining it would never end. */
@@ -61,20 +109,19 @@ function repeats(active: readonly Frame[], { unit }: Closure, receiver: Val, arg
 }
 
 /** Whether the function that is running returns the result of this call to itself. */
-function isTailCall(t: Translator, { node, scope, unit }: Closure, site: AnyNode | undefined): boolean {
-  const running = t.frame.closure;
-  if (running?.node !== node || !site) return false;
-  const same = node === unit.source.node ? t.env.inputs.areSame(running.unit.path, unit.path) : running.scope === scope;
+function isTailCall(t: Translator, closure: Closure, site: AnyNode | undefined): boolean {
+  const [{ node }, running] = [closure, t.frame.closure];
+  if (!running || !site || node.generator || !isSameFunction(t, running, closure)) return false;
   const countsArguments =
     node.params.at(-1)?.type === 'RestElement' || outlineOf(node as AnyNode).mentioned.has('arguments');
-  return same && !countsArguments && returnedExpressions(node).includes(site);
+  return !countsArguments && returnedExpressions(node).includes(site);
 }
 
 function returnedExpressions({ body }: FunctionNode): AnyNode[] {
   const returned: AnyNode[] = [body];
   walk(body, (node) => {
     if (node.type === 'ReturnStatement' && node.argument) returned.push(node.argument);
-    return !isFunctionNode(node);
+    return !isFunctionNode(node) && node.type !== 'TryStatement';
   });
   for (const node of returned) {
     if (node.type === 'ConditionalExpression') returned.push(node.consequent, node.alternate);

@@ -12,6 +12,7 @@ import type { Edge } from './flow.ts';
 import { translateLoop } from './loops.ts';
 import { equals } from './operators.ts';
 import type { Target, Translator } from './translator.ts';
+import { tryStatement } from './try.ts';
 import { UNDEFINED } from './values.ts';
 import { bindPattern, withDeclarations } from './variables.ts';
 
@@ -79,6 +80,9 @@ function translate(t: Translator, node: Statement, labels: readonly string[]): v
     case 'ThrowStatement':
       throwStatement(t, node);
       break;
+    case 'TryStatement':
+      tryStatement(t, node);
+      break;
     default:
       refuseSyntax(t, node);
   }
@@ -86,7 +90,7 @@ function translate(t: Translator, node: Statement, labels: readonly string[]): v
 
 function throwStatement(t: Translator, { argument }: ThrowStatement): never {
   const outer = t.throwing;
-  t.throwing = true;
+  t.throwing = !t.catcher;
   try {
     return raise(t, evaluate(t, argument));
   } finally {

@@ -4,10 +4,10 @@ import type { Path } from '../symbolic/paths.ts';
 import { typedArrayTypeOf } from '../typed-arrays.ts';
 import { toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
-import { refuseIfReached } from './faults.ts';
 import { holds } from './host-values.ts';
+import { type Layout, readShapes, rebuildsOf, slotAt, widened, widthOf, writeShaped } from './shapes.ts';
 import type { Translator } from './translator.ts';
-import { boolean, number, optionsOf, type Row, type Val } from './values.ts';
+import { boolean, number, type Row, type Val } from './values.ts';
 
 /**
  * A part of a table from outside that the loop stores to. Each launch copies it into one array, and back.
@@ -20,7 +20,8 @@ export interface StoredColumn {
   readonly table: Path;
   /** `ELEMENTS`, `ROWS` or the key of a property. */
   readonly part: PropertyKey;
-  readonly type: Scalar;
+  /** With a layout, each value has a tag and then its slots. The tag counts shapes from 1, and is 0 until a store. */
+  readonly type: Scalar | Layout;
   readonly copy: Path;
 }
 
@@ -42,9 +43,22 @@ function refuseSharing(t: Translator, { table }: StoredColumn, other: Path): nev
   );
 }
 
-export function loadColumn({ b, env }: Translator, { copy, type }: StoredColumn, index: Value): Val {
-  const loaded = b.load(env.inputs.packedArray(copy, 'f64'), index);
-  return type === 'number' ? number(loaded) : boolean(b.op('ne', loaded, b.f64(0)));
+/** `original` reads the value from before the loop. */
+export function loadColumn(t: Translator, column: StoredColumn, index: Value, original: () => Val): Val {
+  const { b } = t;
+  const { table, part, type, copy } = column;
+  const hasOtherValues = (numbers: unknown[]): boolean => numbers.includes(undefined);
+  if (typeof type === 'string' && holds(t, copy, 'has other values', hasOtherValues))
+    addColumn(t, table, part, [{ kind: type }], column);
+  const array = t.env.inputs.packedArray(copy, 'f64');
+  if (type === 'number') return number(b.load(array, index));
+  if (type === 'boolean') return boolean(b.op('ne', b.load(array, index), b.f64(0)));
+  const load = (slot: number): Value => b.load(array, slotAt(t, index, 1 + widthOf(type), slot));
+  const tag = b.op('sub', b.op('toint32', load(0)), b.i32(1));
+  return t.flow.conditional(b.op('lt', tag, b.i32(0)), original, () => {
+    const options = readShapes(t, type, load, 1);
+    return options.length > 1 ? { kind: 'union', tag, options } : options[0]!;
+  });
 }
 
 /** `name` is the user's text for what is stored to. The index is in bounds. */
@@ -56,20 +70,27 @@ export function storeColumn(
   value: Val,
   name: string,
 ): void {
+  const { b } = t;
   const column = storedColumn(t, table, part);
-  const kinds = optionsOf(value).map(({ kind }) => kind);
-  const type = column?.type ?? (kinds.includes('number') ? 'number' : 'boolean');
-  const problem = [
-    `'${name}' comes from outside the loop, so it can be given only numbers, or only booleans`,
-    'Store numbers, with one array or property for each.',
-  ] as const;
-  if (!kinds.includes(type)) t.refuse(...problem);
-  if (!column) addColumn(t, table, part, type);
-  const stored = t.flow.cases(value, (option) => (option.kind === type ? option : refuseIfReached(t, ...problem)));
-  t.b.store(t.env.inputs.packedArray(column.copy, 'f64'), index, toNumber(t, stored));
+  const isScalar = (value.kind === 'number' || value.kind === 'boolean') && value.kind === (column?.type ?? value.kind);
+  const type = isScalar ? value.kind : widened(t, typeof column?.type === 'object' ? column.type : [], value, name);
+  if (type !== column?.type) addColumn(t, table, part, type, column);
+  const array = t.env.inputs.packedArray(column.copy, 'f64');
+  if (typeof type === 'string') {
+    b.store(array, index, toNumber(t, value));
+    return;
+  }
+  const store = (slot: number, part: Value): void => b.store(array, slotAt(t, index, 1 + widthOf(type), slot), part);
+  store(0, b.convert('f64', b.op('add', writeShaped(t, type, value, store, 1), b.i32(1))));
 }
 
-function addColumn(t: Translator, table: Path, part: PropertyKey, type: Scalar): never {
+function addColumn(
+  t: Translator,
+  table: Path,
+  part: PropertyKey,
+  type: StoredColumn['type'],
+  outgrown: StoredColumn | undefined,
+): never {
   if (part !== ELEMENTS && !holds(t, table, 'distinct', areDistinct)) {
     t.refuse(
       `This loop stores into the elements of '${table.name}', but two of them are the same object or share memory`,
@@ -77,9 +98,15 @@ function addColumn(t: Translator, table: Path, part: PropertyKey, type: Scalar):
     );
   }
   const name = part === ELEMENTS ? table.name : `${table.name}[]${part === ROWS ? '' : `.${String(part)}`}`;
-  const label = `stand-in ${String(part)}`;
-  const copy = t.env.inputs.derived(table, label, name, (all: unknown[]) => standInFor(all, part, type));
+  const { inputs } = t.env;
   const { columns, properties, scratch } = t.decisions;
+  const form = typeof type === 'string' ? type : { width: 1 + widthOf(type), rebuilds: rebuildsOf(t, type, 1) };
+  if (outgrown) {
+    columns.splice(columns.indexOf(outgrown), 1);
+    inputs.retire(outgrown.copy);
+  }
+  const label = `stand-in ${inputs.paths.length}`;
+  const copy = inputs.derived(table, label, name, (all: unknown[]) => standInFor(all, part, form));
   columns.push({ table, part, type, copy });
   // What was taken for a single object may now be a row.
   properties.length = 0;

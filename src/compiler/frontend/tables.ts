@@ -1,4 +1,4 @@
-import type { Value } from '../ir/ir.ts';
+import { constantOf, type Value } from '../ir/ir.ts';
 import { ELEMENTS, ROWS } from '../stand-ins.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { typedArrayTypeOf } from '../typed-arrays.ts';
@@ -13,7 +13,7 @@ import { refuseAssignedRows } from './outer-properties.ts';
 import { loadColumn, storeColumn, storedColumn } from './stored-columns.ts';
 import { MAX_FLAG_LENGTH } from './texts.ts';
 import type { Translator } from './translator.ts';
-import { boolean, number, type Row, type Val, type View } from './values.ts';
+import { boolean, number, optionsOf, type Row, type Val, type View } from './values.ts';
 import { storeInView } from './views.ts';
 
 /**
@@ -79,13 +79,17 @@ export function packedView(t: Translator, table: Path): View {
 /** `table[index] = value`, for a plain array from outside the loop. */
 export function storeInTable(t: Translator, table: Path, index: Value, value: Val, name: string): void {
   const { written } = t.decisions;
-  if (written.has(table.sample)) storeInView(t, packedView(t, table), index, value, name);
-  else if (contentsAt(table) === 'numbers' && value.kind !== 'boolean' && !storedColumn(t, table, ELEMENTS)) {
-    written.add(table.sample);
-    throw RESTART;
-  } else {
+  // A library's scratch array stays one of numbers, whatever else a value might be.
+  const isNumber =
+    index.op === 'const' ? optionsOf(value).some(({ kind }) => kind === 'number') : value.kind === 'number';
+  if (!isNumber || storedColumn(t, table, ELEMENTS) || contentsAt(table) !== 'numbers') {
+    written.delete(table.sample);
     checkBounds(t, name, index, lengthAt(t, table));
     storeColumn(t, table, ELEMENTS, index, value, name);
+  } else if (written.has(table.sample)) storeInView(t, packedView(t, table), index, value, name);
+  else {
+    written.add(table.sample);
+    throw RESTART;
   }
 }
 
@@ -100,10 +104,18 @@ export function fixedElement(t: Translator, table: Path, index: Value): Val | un
 
 /** `table[index]`, where the index is in bounds. */
 export function tableElement(t: Translator, table: Path, index: Value): Val {
+  return storedOr(t, table, ELEMENTS, index, () => unchangedElement(t, table, index));
+}
+
+/** A value from the copy of a part that the loop stores to, or else `original`. */
+function storedOr(t: Translator, table: Path, part: PropertyKey, index: Value, original: () => Val): Val {
+  const column = storedColumn(t, table, part);
+  return column ? loadColumn(t, column, index, original) : original();
+}
+
+function unchangedElement(t: Translator, table: Path, index: Value): Val {
   const { b } = t;
   const load = (path: Path): Value => loadNumber(t, path, index);
-  const column = storedColumn(t, table, ELEMENTS);
-  if (column) return loadColumn(t, column, index);
   const contents = contentsAt(table);
   if (contents === 'numbers') return number(load(table));
   valueAt(t, derive(t, table, 'contents', contentsOf));
@@ -186,13 +198,15 @@ export function tableHas(t: Translator, table: Path, index: Value): Value {
 }
 
 export function rowProperty(t: Translator, row: Row, key: PropertyKey): Val {
+  refuseAssignedRows(t, row.table, key);
+  return storedOr(t, row.table, key, row.index, () => unchangedProperty(t, row, key));
+}
+
+function unchangedProperty(t: Translator, row: Row, key: PropertyKey): Val {
   const { table, index } = row;
   const { reflector } = t.env;
   const first = (table.sample as object[])[0]!;
   const name = `${table.name}[].${keyName(key)}`;
-  refuseAssignedRows(t, table, key);
-  const column = storedColumn(t, table, key);
-  if (column) return loadColumn(t, column, index);
   const member = isHidden(key) ? reflector.privateMember(first, keyName(key)) : undefined;
   const getter = member?.kind === 'accessor' ? member.get : findDescriptor(first, key)?.get;
   if (getter && !isNative(getter)) {
@@ -255,10 +269,20 @@ function flatten(rows: readonly ArrayLike<unknown>[]): unknown[] {
 export function rowElement(t: Translator, row: Row, index: Value, name: string): Val {
   const { table } = row;
   const place = flatIndex(t, row, index, name);
-  const column = storedColumn(t, table, ROWS);
-  return column
-    ? loadColumn(t, column, place)
-    : tableElement(t, derive(t, table, 'flat', flatten, `${table.name}[]`), place);
+  return storedOr(t, table, ROWS, place, () => {
+    const k = constantOf(index);
+    const isTuple = k !== undefined && contentsOf(flatten((table.sample as unknown[][]).slice(0, 2))) === 'mixed';
+    if (!isTuple) return tableElement(t, derive(t, table, 'flat', flatten, `${table.name}[]`), place);
+    // In pairs such as a map's entries, each position has a type of its own.
+    const column = derive(
+      t,
+      table,
+      `column ${k}`,
+      (rows: unknown[][]) => rows.map((each) => each[k]),
+      `${table.name}[]`,
+    );
+    return tableElement(t, column, row.index);
+  });
 }
 
 export function storeInRow(t: Translator, row: Row, index: Value, value: Val, name: string): void {

@@ -39,3 +39,15 @@ export function answerFor(t: Translator, value: Row | Host, label: string, ask: 
     index,
   );
 }
+
+/** `ask(other, text)`, worked out by each launch for every text of the table. */
+export function answerWith(
+  t: Translator,
+  { table, index }: Row,
+  other: Path,
+  label: string,
+  ask: (other: never, text: string) => unknown,
+): Val {
+  const askEach = (owner: never, texts: string[]): unknown[] => texts.map((text) => ask(owner, text));
+  return tableElement(t, t.env.inputs.computed([other, table], label, `${other.name}[]`, askEach), index);
+}

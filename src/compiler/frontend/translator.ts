@@ -16,6 +16,7 @@ import { Flow } from './flow.ts';
 import type { Inputs } from './inputs.ts';
 import { type Cell, Scope, type Unit } from './scope.ts';
 import type { ScratchUse } from './scratch.ts';
+import type { Catcher } from './try.ts';
 import {
   boolean,
   type Closure,
@@ -64,6 +65,12 @@ export interface Frame {
   readonly result: Cell;
   /** Runs the parent class's constructor, inside a constructor. */
   readonly callSuper?: ((args: Val[]) => void) | undefined;
+  /** Translates the body of the loop that consumes a generator. */
+  readonly onYield?: ((element: Val) => void) | undefined;
+  /** Gives the result of a recursive call, in a function that runs on a stack. */
+  readonly recall?: ((receiver: Val, args: readonly Val[]) => Val) | undefined;
+  /** The stacks that the recursion under this call has taken. */
+  stacks?: number;
   /** Goes round again, in a function whose tail calls became a loop. */
   again?: (receiver: Val, args: Val[]) => never;
 }
@@ -81,6 +88,8 @@ export class Translator {
   scope = new Scope();
   /** Inside the operand of `throw`, where calls are put off until the error is built. */
   throwing = false;
+  /** Where a `throw` goes, inside `try`. It is `outside` if a parallel loop stands between. */
+  catcher: Catcher | 'outside' | undefined;
   /** Inside the math library, whose tables are constant and whose lines mean nothing to users. */
   inLibrary = false;
   localElements = 0;

@@ -92,6 +92,8 @@ export interface Deferred {
   readonly numbers: readonly Value[];
   readonly rebuild: Rebuild;
   readonly born: number;
+  /** That of an error, for `instanceof` in a `catch` block. */
+  readonly prototype?: object;
   /** The last of `numbers` is what this string converts to. */
   readonly isNumeral?: true;
 }

@@ -149,7 +149,11 @@ export function bindPattern(t: Translator, pattern: Pattern, value: Val, mode: '
       return;
     }
     case 'ArrayPattern': {
-      const list = listOf(t, value);
+      const list = listOf(
+        t,
+        value,
+        pattern.elements.at(-1)?.type === 'RestElement' ? undefined : pattern.elements.length,
+      );
       pattern.elements.forEach((part, k) => {
         if (!part) return;
         const element = t.flow.cases(list, (array) => {

@@ -1,8 +1,10 @@
 import { constantOf, type Value } from '../ir/ir.ts';
 import { fromElement, selectOver, toElement, toNumber } from './conversions.ts';
+import { RESTART } from './decisions.ts';
 import { checkBounds, refuseIfReached } from './faults.ts';
 import { isScalar, refusePastCapacity } from './local-arrays.ts';
 import { loadScratch, storeScratch } from './scratch.ts';
+import { type Layout, readShapes, slotAt, widened, widthOf, writeShaped } from './shapes.ts';
 import type { Translator } from './translator.ts';
 import { boolean, isUndefined, number, optionsOf, UNDEFINED, type Val, type View } from './values.ts';
 
@@ -17,9 +19,19 @@ function placeOf({ b }: Translator, { offset }: View, index: Value): Value {
   return constantOf(offset) === 0 ? index : b.op('add', offset, index);
 }
 
+/** Where a local array has one, its tags count the layout's shapes from 1. */
+function layoutOf({ decisions }: Translator, { site }: View): Layout | undefined {
+  return site === undefined ? undefined : decisions.layouts.get(site);
+}
+
 export function viewElement(t: Translator, view: View, index: Value, name: string): Val {
   const { b } = t;
   checkBounds(t, name, index, viewLength(t, view));
+  const layout = layoutOf(t, view);
+  if (layout) {
+    const options = readShapes(t, layout, (slot) => b.load(view.array, slotAt(t, index, widthOf(layout), slot)));
+    return { kind: 'union', tag: b.load(view.tags!, index), options: [UNDEFINED, ...options] };
+  }
   const place = placeOf(t, view, index);
   const element = loadScratch(t, view, place) ?? b.load(view.array, place);
   const value = fromElement(b, view.array.element, element);
@@ -43,15 +55,17 @@ export function markHole(t: Translator, view: View, index: Value): void {
 
 export function storeInView(t: Translator, view: View, index: Value, value: Val, name: string): void {
   const { b } = t;
-  const stored = view.type === Array && value.kind !== 'number' ? admit(t, view, value, name) : value;
+  const stored = view.type === Array ? admit(t, view, value, name) : value;
+  const layout = layoutOf(t, view);
+  if (layout) {
+    checkPlace(t, view, index, name);
+    const store = (slot: number, part: Value): void =>
+      b.store(view.array, slotAt(t, index, widthOf(layout), slot), part);
+    b.store(view.tags!, index, b.op('add', writeShaped(t, layout, stored, store), b.i32(1)));
+    return;
+  }
   const element = toElement(b, view.type, toNumber(t, stored));
-  if (view.count) {
-    const capacity = view.array.length.sample;
-    const end = b.op('add', index, b.f64(1));
-    refusePastCapacity(t, end, capacity);
-    checkBounds(t, name, index, b.f64(capacity));
-    b.store(view.count, b.f64(0), b.op('toint32', b.op('max', viewLength(t, view), end)));
-  } else checkBounds(t, name, index, view.length);
+  checkPlace(t, view, index, name);
   const place = placeOf(t, view, index);
   if (!storeScratch(t, view, place, element)) b.store(view.array, place, element);
   if (!view.tags) return;
@@ -59,22 +73,39 @@ export function storeInView(t: Translator, view: View, index: Value, value: Val,
   b.store(view.tags, place, selectOver(t, stored, tagOf));
 }
 
-/** What a plain array in memory stores for a value that may be no number. */
-function admit(t: Translator, view: View, value: Val, name: string): Val {
-  const options = optionsOf(value);
-  if (view.site !== undefined && isScalar(value)) {
-    const needsBooleans = options.some(({ kind }) => kind === 'boolean') && !t.decisions.needs(view.site, 'booleans');
-    if (needsBooleans) t.decisions.require([view.site], 'tags', 'booleans');
-    if (!view.tags) t.decisions.require([view.site], 'tags');
-    return value;
+/** Checks the index of a store. An array that grows is made long enough. */
+function checkPlace(t: Translator, view: View, index: Value, name: string): void {
+  const { b } = t;
+  if (!view.count) {
+    checkBounds(t, name, index, view.length);
+    return;
   }
-  const where = view.site === undefined ? 'comes from outside the loop' : 'has a length or indices that vary';
-  const problem = [
-    `'${name}' is a plain array that ${where}, so it can be given only numbers`,
-    'Store numbers: 0 or 1 for a flag, and one array for each property of an object.',
-  ] as const;
-  if (!options.some(({ kind }) => kind === 'number')) t.refuse(...problem);
-  return t.flow.cases(value, (option) => (option.kind === 'number' ? option : refuseIfReached(t, ...problem)));
+  const capacity = view.tags!.length.sample;
+  const end = b.op('add', index, b.f64(1));
+  refusePastCapacity(t, end, capacity);
+  checkBounds(t, name, index, b.f64(capacity));
+  b.store(view.count, b.f64(0), b.op('toint32', b.op('max', viewLength(t, view), end)));
+}
+
+/** What a plain array in memory stores for a value. Starts again if the array has to be made differently. */
+function admit(t: Translator, view: View, value: Val, name: string): Val {
+  const { decisions } = t;
+  const { site } = view;
+  if (site === undefined) {
+    const problem = [`'${name}' holds numbers, and is given something else`, 'Store numbers.'] as const;
+    return t.flow.cases(value, (option) => (option.kind === 'number' ? option : refuseIfReached(t, ...problem)));
+  }
+  const layout = layoutOf(t, view);
+  if (layout || !isScalar(value)) {
+    const wider = widened(t, layout ?? [], value, name);
+    if (wider === layout) return value;
+    decisions.layouts.set(site, wider);
+    throw RESTART;
+  }
+  const hasBooleans = optionsOf(value).some(({ kind }) => kind === 'boolean');
+  if (hasBooleans && !decisions.needs(site, 'booleans')) decisions.require([site], 'tags', 'booleans');
+  if (value.kind !== 'number' && !view.tags) decisions.require([site], 'tags');
+  return value;
 }
 
 /** `view.subarray(begin, end)`. */

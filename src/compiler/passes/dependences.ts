@@ -89,12 +89,14 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
     }
     const unconditional = conflict.every(({ block }) => isUnconditional(cfg, block, loop));
     const sharedCell = store.args[0] === other.args[0] && modifies(store, accesses);
-    if (unconditional && affine(conflict) && conflicts.isEvident(conflict) && !sharedCell) {
+    // A helper's scratch array is not the caller's to move into the loop.
+    const isScratch = !!loc.inlinedAt && !conflicts.movesWithLoop(store) && accesses.some(({ op }) => op === 'load');
+    if (unconditional && affine(conflict) && conflicts.isEvident(conflict) && !sharedCell && !isScratch) {
       if (!conflicts.movesWithLoop(store)) {
         throw new Refusal(
           loc,
           `Every iteration of the parallel loop stores to the same element of '${array.name}'`,
-          'Index it by the loop variable, or use a variable that is declared inside the loop.',
+          'Index it by the loop variable. If it is scratch space, declare it inside the loop: that costs no allocation.',
         );
       }
       const verb = other.op === 'load' ? 'reads' : 'also stores';
