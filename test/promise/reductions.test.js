@@ -99,6 +99,24 @@ testParallel(
   () => [bytes(1, 301 * 200), 301],
 );
 
+testParallel(
+  'a variable may start as a boolean, or as an object that the loop replaces',
+  (values) => {
+    const none = { distance: Infinity, index: -1 };
+    let [changed, untouched, nearest, never, sums] = [false, true, none, none, [0, 0]];
+    for (const i of parallel(values.length)) {
+      changed |= values[i] > 990;
+      if (values[i] < nearest.distance) nearest = { distance: values[i], index: i };
+      sums = [sums[0] + values[i], sums[1] + 1];
+      if (values[i] >= 0) continue;
+      untouched &= 0;
+      never = { distance: 0, index: i };
+    }
+    return { changed, untouched, nearest, isSame: never === none, sums };
+  },
+  () => [integers(1, 0, 1000, LONG)],
+);
+
 testLoop(
   'other ways of writing a search for the best give the same answer',
   (values, points) => {

@@ -131,6 +131,7 @@ const numberFunctions = (): BuiltIns => [
   [Function.prototype.call, (t, [receiver = UNDEFINED, ...args], fn, site) => call(t, fn, receiver, args, site)],
   [Function.prototype.bind, (t, [receiver = UNDEFINED, ...args], fn) => callBody(t, bind, fn, [receiver, ...args])],
   [Function.prototype.apply, (t, [receiver = UNDEFINED, args = UNDEFINED], fn, site) => (isNullish(args) ? call(t, fn, receiver, [], site) : spreadCall(t, fn, receiver, args, 'the arguments', site))],
+  [Reflect.apply, (t, [fn = UNDEFINED, receiver = UNDEFINED, args = UNDEFINED], _, site) => spreadCall(t, fn, receiver, args, 'the arguments', site)],
   [intrinsics.highWord, numeric((b, x) => b.op('highword', x))],
   [intrinsics.lowWord, numeric((b, x) => b.op('lowword', x))],
   [intrinsics.fromWords, numeric((b, high, low) => b.op('fromwords', int(b, high), int(b, low)))],

@@ -4,6 +4,7 @@ import type { AssignedProperty } from './outer-properties.ts';
 import type { Scratch } from './scratch.ts';
 import type { Layout } from './shapes.ts';
 import type { StoredColumn } from './stored-columns.ts';
+import type { LocalObject } from './values.ts';
 
 /** Thrown once a decision has been made that changes code which is already translated. */
 export const RESTART = Symbol('restart');
@@ -37,6 +38,8 @@ export class Decisions {
   readonly unstackable = new Set<FunctionNode>();
   /** The names of variables in which a loop hands an array that one trip made to the next. */
   readonly handedOn = new Set<string>();
+  /** What the start value of each variable is converted to. Undefined once that has led to a refusal. */
+  startModels: Map<string, LocalObject | 'number'> | undefined = new Map();
   /** The parts of tables from outside that the loop stores to. */
   readonly columns: StoredColumn[] = [];
   /** What the local arrays in memory hold, where that is more than numbers, booleans and `undefined`. */

@@ -176,7 +176,7 @@ export function storeInLocal(t: Translator, array: LocalObject, index: Value, va
     setField(t, array, k, type === Array ? value : number(roundTrip(b, type, toNumber(t, value))));
     return value;
   };
-  if (length === undefined || (length === 0 && type === Array && place === undefined)) {
+  if (length === undefined || (type === Array && place === undefined && appends(index, length))) {
     t.decisions.require(array.sites, 'growth');
   }
   if (place !== undefined && Number.isInteger(place) && place >= 0) {
@@ -190,6 +190,15 @@ export function storeInLocal(t: Translator, array: LocalObject, index: Value, va
   if (length > MAX_SELECTED_ELEMENTS && (onlyScalars || type !== Array)) t.decisions.require(array.sites, 'memory');
   checkBounds(t, name, index, b.f64(length));
   if (length > 0) forIndex(t, index, length, store);
+}
+
+/** Whether a computed index starts at the end of an array, as in `row = [1]; for (k = 1; …) row[k] = …`. */
+export function appends(index: Value, length: number): boolean {
+  const startOf = ({ op, args }: Value): number => {
+    const [x = NaN, y = NaN] = args.map((arg) => constantOf(arg.op === 'phi' ? arg.args[0] : arg) ?? NaN);
+    return op === 'phi' ? x : op === 'add' ? x + y : NaN;
+  };
+  return length === 0 || startOf(index) >= length;
 }
 
 /** Whether an array in memory can hold it. */

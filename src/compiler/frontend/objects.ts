@@ -61,6 +61,10 @@ export function markCopied(t: Translator, object: LocalObject): void {
   }
 }
 
+export function isCopy(t: Translator, value: Val): boolean {
+  return value.kind === 'object' && fieldsOf(t, value).has(COPIED);
+}
+
 /** What is hidden in an object cannot be given to the one that is built for the code after the loop. */
 export function requirePublicFields(t: Translator, keys: Iterable<PropertyKey>): void {
   if ([...keys].every((key) => !isHidden(key) || key === COPIED || key === FROZEN)) return;

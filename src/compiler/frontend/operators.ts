@@ -4,7 +4,7 @@ import type { Value } from '../ir/ir.ts';
 import type { PureOp } from '../ir/ops.ts';
 import type { MathFunction } from '../math/library.ts';
 import { refuseComputedString, selectOver, toBoolean, toInt32, toNumber } from './conversions.ts';
-import { COPIED, fieldsOf } from './objects.ts';
+import { isCopy } from './objects.ts';
 import { hasProperty, isInstance } from './properties.ts';
 import { addStrings } from './strings.ts';
 import { isSameRow } from './tables.ts';
@@ -15,7 +15,6 @@ import {
   isNullish,
   isString,
   known,
-  type LocalObject,
   number,
   optionsOf,
   primitive,
@@ -131,8 +130,10 @@ function optionEquals(t: Translator, x: Val, y: Val, strict: boolean): Value {
     );
   }
   const isLocal = (value: Val): boolean => value.kind === 'object' || value.kind === 'closure';
-  const isCopied = (object: LocalObject): boolean => fieldsOf(t, object).has(COPIED);
-  const mayBeSame = x.kind === 'object' && y.kind === 'object' && (x.aliases.has(y) || [x, y].every(isCopied));
+  const mayBeOriginal = (copy: Val, other: Val): boolean =>
+    isCopy(t, copy) && (other.kind === 'host' || other.kind === 'row' || isCopy(t, other));
+  const mayBeSame =
+    (x.kind === 'object' && y.kind === 'object' && x.aliases.has(y)) || mayBeOriginal(x, y) || mayBeOriginal(y, x);
   if ((isLocal(x) || isLocal(y)) && !mayBeSame) return b.bool(false);
   if (x.kind === 'row' && y.kind === 'row') return isSameRow(t, x, y);
   const [first, second] = [x, y].map((value) => {

@@ -38,6 +38,8 @@ export interface OutlinedLoop {
   /** Functions that the kernel declares and never replaces. They are inlined from their syntax. */
   readonly helpers: ReadonlyMap<string, FunctionNode>;
   readonly assigned: ReadonlySet<string>;
+  /** The locals that the loop reads only in updating them, as in `n += 1`. */
+  readonly onlyUpdated: ReadonlySet<string>;
   /** The locals that the loop assigns and other code reads. */
   readonly outputs: readonly string[];
   /** It stands in a function inside the kernel, where the kernel cannot `await`. */
@@ -130,7 +132,7 @@ function findLocals(
   source: FunctionSource,
   loop: ForOfStatement,
   refuse: (node: AnyNode, cause: string, hint: string) => never,
-): Pick<OutlinedLoop, 'locals' | 'helpers' | 'assigned' | 'outputs'> {
+): Pick<OutlinedLoop, 'locals' | 'helpers' | 'assigned' | 'onlyUpdated' | 'outputs'> {
   const { scopes } = source.scopes;
   const references = scopes.flatMap((scope) => scope.references);
   const site = scopes.findLast(({ block }) => contains(block as AnyNode, loop) && (block as AnyNode) !== loop)!;
@@ -171,6 +173,8 @@ function findLocals(
   const assigned = [...variables].filter(({ references }) =>
     references.some((each) => each.isWrite() && insideRegions(each)),
   );
+  const isOnlyUpdated = ({ references }: Variable): boolean =>
+    references.every((each) => each.isWrite() || !insideRegions(each));
   const outputs = assigned.filter(({ references }) => references.some((each) => each.isRead() && readElsewhere(each)));
   for (const attempt of triesAround(source.node as AnyNode, loop)) {
     const output = outputs.find((variable) => isReadAfterError(variable, attempt));
@@ -185,6 +189,7 @@ function findLocals(
     locals,
     helpers,
     assigned: new Set(assigned.map(({ name }) => name)),
+    onlyUpdated: new Set(assigned.filter(isOnlyUpdated).map(({ name }) => name)),
     outputs: outputs.map(({ name }) => name),
   };
 }

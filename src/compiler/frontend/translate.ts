@@ -5,20 +5,21 @@ import { Builder } from '../ir/builder.ts';
 import { moveTerminator, orderBlocks, replaceUses } from '../ir/edit.ts';
 import { IrFunction, type LoopMark, type MathCall, type Value } from '../ir/ir.ts';
 import { implementationOf, mathLibrary } from '../math/library.ts';
-import { isStackOverflow, nestedTooDeeply } from '../refusal.ts';
+import { isStackOverflow, nestedTooDeeply, Refusal } from '../refusal.ts';
 import type { Term } from '../symbolic/terms.ts';
 import { callLibrary } from './built-ins.ts';
 import { toNumber } from './conversions.ts';
 import { Decisions, RESTART } from './decisions.ts';
-import { describe, type Rebuild } from './faults.ts';
+import type { Rebuild } from './faults.ts';
 import { valueAt } from './host-values.ts';
 import { readProperties, writeProperties } from './outer-properties.ts';
 import { hasSpread, type OutlinedLoop } from './outline.ts';
 import { parallelLoop } from './parallel-loop.ts';
 import { settleScratch } from './scratch.ts';
+import { StartValues } from './start-values.ts';
 import { type Environment, Translator } from './translator.ts';
 import { number } from './values.ts';
-import { closureOver, readVariable } from './variables.ts';
+import { closureOver } from './variables.ts';
 
 /** The arguments of a launch that come before the loop's locals. */
 export const RANGE_ARGUMENTS = ['count', 'start', 'step'] as const;
@@ -48,7 +49,9 @@ export function translateOutlinedLoop(loop: OutlinedLoop, samples: readonly unkn
       return translation;
     } catch (signal) {
       if (isStackOverflow(signal)) throw nestedTooDeeply(loop.loc);
-      if (signal !== RESTART) throw signal;
+      // The loop may need the very objects that it starts from.
+      if (signal instanceof Refusal && decisions.startModels?.size) decisions.startModels = undefined;
+      else if (signal !== RESTART) throw signal;
       env.faults.length = 0;
     }
   }
@@ -68,6 +71,7 @@ function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environme
     t.flow.set(t.scope.declare(name, constant), value);
   });
   for (const [name, node] of loop.helpers) t.flow.set(t.scope.declare(name, true), closureOver(t, node));
+  const startValues = new StartValues(t, loop);
 
   const bound = (index: number, node: Expression | undefined): Value =>
     !hasSpread(loop.bounds) && (!node || node.type === 'Literal')
@@ -88,14 +92,12 @@ function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environme
   const root = parallelLoop(t, loop.node, loop.labels, { first, last, start, step });
 
   settleScratch(t);
+  startValues.settle();
   // If no iteration can finish, there is no reason to wait for the run.
   if (t.firstPutOff && !fn.blocks.some(({ mark }) => mark === root)) throw t.firstPutOff;
 
   const results: Value[] = [];
-  const outputs = [
-    ...loop.outputs.map((name) => describe(t, readVariable(t, name), results)),
-    ...writeProperties(t, results),
-  ];
+  const outputs = [...loop.outputs.map((name) => startValues.output(name, results)), ...writeProperties(t, results)];
   b.block.end = { op: 'return', args: results, targets: [], loc: loop.loc };
   orderBlocks(fn);
   const block = (): Term => inputs.number(inputs.derived(countPath, 'block size', 'the block size', blockSize));

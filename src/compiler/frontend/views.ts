@@ -2,7 +2,7 @@ import { constantOf, type Value } from '../ir/ir.ts';
 import { fromElement, selectOver, toElement, toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
 import { checkBounds, refuseIfReached } from './faults.ts';
-import { isScalar, refusePastCapacity } from './local-arrays.ts';
+import { appends, isScalar, refusePastCapacity } from './local-arrays.ts';
 import { loadScratch, storeScratch } from './scratch.ts';
 import { type Layout, readShapes, slotAt, widened, widthOf, writeShaped } from './shapes.ts';
 import type { Translator } from './translator.ts';
@@ -77,6 +77,8 @@ export function storeInView(t: Translator, view: View, index: Value, value: Val,
 function checkPlace(t: Translator, view: View, index: Value, name: string): void {
   const { b } = t;
   if (!view.count) {
+    const isList = view.type === Array && view.site !== undefined;
+    if (isList && appends(index, constantOf(view.length) ?? NaN)) t.decisions.require([view.site], 'growth');
     checkBounds(t, name, index, view.length);
     return;
   }
