@@ -86,6 +86,16 @@ describe('the comparison', () => {
     expect(await findDifference(caseOf(6), then(missing(4)))).toBeUndefined();
   });
 
+  test('lets later iterations run after an error, but not store something else', async () => {
+    const source = '(out, n) => { for (const i of parallel(n)) out[i] = i === 1 ? out[4] : -i; }';
+    const storing = (last) => (out) => {
+      [out[0], out[3]] = [-0, last];
+      missing(4)();
+    };
+    expect(await findDifference({ ...caseOf(4), source }, storing(-3))).toBeUndefined();
+    expect(await findDifference({ ...caseOf(4), source }, storing(77))).toContain('out[3] is 77');
+  });
+
   test.each([
     ['out[0] is 0, but should be -0', 4, then((out) => void out.fill(0, 0, 1))],
     ['out[4] is 7', 4, then((out) => void new Float64Array(out.buffer, out.byteOffset).fill(7, 4, 5))],

@@ -57,21 +57,37 @@ function errorDifference(expected, actual) {
   return agrees ? undefined : `expected ${expected ?? 'no error'}, but got ${actual?.stack ?? 'no error'}`;
 }
 
-/** After an error, later iterations may have run: only what earlier ones stored is promised, and what nobody may store. */
+/**
+ * After an error, what earlier iterations stored is promised, and what nobody may store. Later iterations may have run,
+ * so an output's other elements hold what they held, or something that their own iteration stores.
+ */
 function memoryDifference({ owned }, specs, expected, actual, same) {
-  for (const [place, { name, type, overlaps }] of specs.entries()) {
-    if (!type) continue;
+  const initial = expected.error && buildArguments(specs);
+  const shared = specs.flatMap(({ name, overlaps }) => (overlaps ? [name, overlaps] : []));
+  for (const [place, { name, type }] of specs.entries()) {
+    if (!type || (expected.error && shared.includes(name))) continue;
     const [plain, compiled] = [expected, actual].map(({ args }) => new globalThis[type](args[place].buffer));
     const start = actual.args[place].byteOffset / plain.BYTES_PER_ELEMENT;
-    const settled = new Set(expected.settled?.filter((store) => store.place === place).map(({ index }) => index));
-    const isPromised = (index) => {
-      if (!expected.error) return true;
-      if (overlaps || specs.some((other) => other.overlaps === name)) return false;
-      const inside = index >= 0 && index < actual.args[place].length;
-      return !inside || name.startsWith('in') || (owned.includes(name) && settled.has(index));
+    const [settled, possible] = [expected.settled, expected.possible].map((stores) => valuesStored(stores, place));
+    const isExcused = (index, value) => {
+      if (!expected.error || name.startsWith('in') || !(index in actual.args[place])) return false;
+      if (!owned.includes(name)) return true;
+      if (settled.has(index)) return false;
+      if (!possible || shared.length > 0 || !name.startsWith('out')) return true;
+      return [initial[place][index], ...(possible.get(index) ?? [])].some((each) => same(each, value));
     };
-    const wrong = plain.findIndex((value, k) => !same(value, compiled[k]) && isPromised(k - start));
+    const wrong = plain.findIndex((value, k) => !same(value, compiled[k]) && !isExcused(k - start, compiled[k]));
     if (wrong >= 0) return valueDifference(`${name}[${wrong - start}]`, plain[wrong], compiled[wrong], same);
   }
   return undefined;
+}
+
+/** The values that went to each index of one argument. */
+function valuesStored(stores, place) {
+  if (!stores) return undefined;
+  const values = new Map();
+  for (const { index, value } of stores.filter((store) => store.place === place)) {
+    values.set(index, [...(values.get(index) ?? []), value]);
+  }
+  return values;
 }

@@ -4,6 +4,8 @@ import { parallel } from '#dist/range';
 import { TRANSCENDENTALS } from './expressions.js';
 import { ARRAY_TYPES, TABLE } from './kernels.js';
 
+const MAX_FAILURES = 70;
+
 export class BoundsMiss extends RangeError {
   constructor(index, length) {
     super(`a miss at ${index} in an array of ${length}`);
@@ -30,8 +32,9 @@ function checked(array, onStore) {
     },
     set(_, key, value) {
       check(key);
-      onStore?.(Number(key));
-      return Reflect.set(array, key, value);
+      array[key] = value;
+      onStore?.(Number(key), array[key]);
+      return true;
     },
   });
 }
@@ -42,16 +45,16 @@ export function evaluate(source, captures) {
 }
 
 /**
- * Gives `{ result }`, or `{ error, settled }`, where `settled` lists for each argument the elements that the outermost
- * iterations before the failing one stored.
+ * Gives `{ result }`, or `{ error, settled, possible }`. `settled` lists the stores of the outermost iterations before
+ * the failing one. `possible` lists those of that one and of the later ones, unless too many of them fail.
  */
 export function runPlain(source, args) {
   const stores = [];
-  let [depth, settledCount] = [0, 0];
+  let [depth, begun, settledCount] = [0, 0, 0];
   function* watchedRange(...bounds) {
     depth++;
-    for (const index of parallel(...bounds)) {
-      if (depth === 1) settledCount = stores.length;
+    for (const index of [...parallel(...bounds)].slice(depth === 1 ? begun : 0)) {
+      if (depth === 1) [begun, settledCount] = [begun + 1, stores.length];
       yield index;
     }
     depth--;
@@ -67,11 +70,21 @@ export function runPlain(source, args) {
     ...Object.fromEntries(localTypes),
   });
   const watched = args.map((arg, place) =>
-    ArrayBuffer.isView(arg) ? checked(arg, (index) => stores.push({ place, index })) : arg,
+    ArrayBuffer.isView(arg) ? checked(arg, (index, value) => stores.push({ place, index, value })) : arg,
   );
-  try {
-    return { result: fn(...watched) };
-  } catch (error) {
-    return { error, settled: stores.slice(0, settledCount) };
-  }
+  /** Goes on behind the iteration that failed last. */
+  const attempt = () => {
+    depth = 0;
+    try {
+      return { result: fn(...watched) };
+    } catch (error) {
+      return { error };
+    }
+  };
+  const outcome = attempt();
+  if (!outcome.error) return outcome;
+  const settled = stores.splice(0, settledCount);
+  let failures = 1;
+  while (failures < MAX_FAILURES && attempt().error) failures++;
+  return { ...outcome, settled, possible: failures < MAX_FAILURES ? stores : undefined };
 }
