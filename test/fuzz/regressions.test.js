@@ -181,3 +181,16 @@ test('a real that rounds up to the length under fast32 is still checked', () => 
   );
   expect(() => lookUp(Uint8Array.of(1, 200), new Int32Array(256), new Int32Array(2))).toThrow(RangeError);
 });
+
+test("a miss leaves none of an earlier launch's numbers in an output that would have been replaced", () => {
+  const copy = kernel(
+    (a, out) => {
+      for (const i of parallel(out.length)) out[i] = a[i];
+    },
+    { target: 'wasm', threads: 1 },
+  );
+  copy(new Int32Array(N).fill(7), new Int32Array(N));
+  const out = new Int32Array(N).fill(1);
+  expect(() => copy(new Int32Array(3).fill(2), out)).toThrow(RangeError);
+  expect(out).toEqual(new Int32Array(N).fill(1).fill(2, 0, 3));
+});

@@ -28,7 +28,7 @@ export function findExtents({ fn, env, extents, gaps }: Compilation, cfg: Cfg, r
   const endsEarly = fn.blocks.some(
     (block) => block.end.op === 'fail' || (block.end.op === 'return' && !(root && cfg.dominates(root.header, block))),
   );
-  if (others.length > 0 || endsEarly || instrs.some(({ op }) => op === 'assert')) return;
+  if (others.length > 0 || endsEarly || instrs.some(({ op }) => op === 'check' || op === 'assert')) return;
   const coverage = new Coverage(cfg, ranges);
   const accesses = instrs.filter(isMemory);
   for (const [array, extent] of extents) {
