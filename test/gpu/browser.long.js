@@ -22,16 +22,21 @@ const { outputFiles } = await build({
   plugins: [lanewise.esbuild()],
 });
 
-async function open(context, args) {
+async function open(context, args, options) {
   const { page, errors } = await openPage(context, { args });
-  await page.goto(await serve(context, { '/page.js': outputFiles[0].text }));
+  await page.goto(await serve(context, { '/page.js': outputFiles[0].text }, options));
   return { errors, ask: (call) => page.evaluate(`import('/page.js').then((page) => page.${call})`) };
 }
 
-test('Chromium runs the cases, the ten loops and random kernels on webgpu', async (context) => {
+test('Chromium runs the cases on webgpu, in a page that has shared buffers', async (context) => {
+  const { errors, ask } = await open(context, WITH_WEBGPU, { isolated: true });
+  expect(await ask('wrongCases()')).toEqual([]);
+  expect(errors).toEqual([]);
+});
+
+test('Chromium runs the ten loops and random kernels on webgpu, in an ordinary page', async (context) => {
   const { errors, ask } = await open(context, WITH_WEBGPU);
   expect(await ask('gpuTargets()')).toEqual(['webgpu']);
-  expect(await ask('wrongCases()')).toEqual([]);
   expect(await ask('rightLoops()')).toEqual(Object.keys(WORKLOADS).sort());
   expect(await ask('missOnDeviceArray()')).toEqual({
     error: expect.stringMatching(
