@@ -163,6 +163,27 @@ test.each(Object.entries(CASES))('%s', (_, [fn, makeArguments, { innermost, ...o
   expect(outcome(compiled, makeArguments())).toEqual(outcome(fn, makeArguments()));
 });
 
+test("a load that stays on one side of a merged branch does not take the other side's product for its index", () => {
+  const mix = (a, b, out) => {
+    for (const i of parallel(a.length)) {
+      let x = 0;
+      if (i % 3 === 0) {
+        x = a[i] * (a[i] * b[3 * i]);
+        out[3 * i] = a[i] * b[i];
+        out[3 * i] = ((out[3 * i] / 3) | 0) + x;
+      } else {
+        x = a[i] * a[i];
+        out[3 * i] = a[i] * out[3 * i];
+        out[3 * i] = ((out[3 * i] / 3) | 0) + x;
+      }
+    }
+  };
+  const makeArguments = () => [N, 3 * N, 3 * N].map((length) => new Uint8Array(length).fill(255));
+  // Wasm traps on a stray load, where native code may get away with it.
+  const compiled = withTuning(kernel(mix, { target: 'wasm' }), { parts: 1, threading: 'never' });
+  expect(outcome(compiled, makeArguments())).toEqual(outcome(mix, makeArguments()));
+});
+
 test('a wrapped sum that starts from a fraction is refused, since its order would show', () => {
   const wrapped = kernel((a, start) => {
     let sum = start;

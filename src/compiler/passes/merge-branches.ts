@@ -126,7 +126,11 @@ function merge(fn: IrFunction, block: Block, pairs: readonly Pair[]): void {
     b.branch(condition, sides[0]!, sides[1]!);
     runs.forEach((run, side) => {
       b.block = sides[side]!;
+      // On the other side's lanes, these no longer have the values that made a load safe.
+      const altered = new Set<Instr | Value>();
       for (const instr of run) {
+        if (instr.args.some((arg) => moved.has(arg) || altered.has(arg))) altered.add(instr);
+        if (instr.op === 'load' && altered.has(instr)) instr.safeIn = undefined;
         instr.args = instr.args.map(now);
         moveInstr(instr, b.block);
       }
