@@ -23,26 +23,27 @@ nodeReflector.locate = locateInOwnText;
 const captures = () => ({ parallel, TABLE });
 
 /** Makes those of the case's probes that a variant at hand accepts. The others would each cost a compilation. */
-async function probe({ probes = [], ...testCase }, compiled, target, memory) {
+async function probe({ probes = [], ...testCase }, call, target, memory) {
   const backend = BACKENDS.find((each) => each.target === target);
   const { attempts } = backend;
   const declined = Symbol('declined');
   backend.attempts = () => {
     throw declined;
   };
-  const difference = await findDifference({ ...testCase, calls: probes }, compiled, { ...memory, skipsOn: declined });
+  const difference = await findDifference({ ...testCase, calls: probes }, call, { ...memory, skipsOn: declined });
   backend.attempts = attempts;
   return difference;
 }
 
-async function run({ kernel: testCase, targets, options, tuning, fence }) {
+async function run({ kernel: testCase, targets, options, tuning, fence, asynchronous }) {
   const fn = functionOf(testCase);
   for (const target of targets) {
     const compiled = withTuning(kernel(fn, { ...options, captures, target }), tuning);
+    const call = asynchronous ? (...args) => compiled.async(...args) : compiled;
     const memory = fence && { flush: fence, allocate: fencedBuffer };
-    const difference = await findDifference(testCase, compiled, memory);
+    const difference = await findDifference(testCase, call, memory);
     if (difference) return `On ${target}: ${difference}`;
-    const probed = await probe(testCase, compiled, target, memory);
+    const probed = await probe(testCase, call, target, memory);
     if (probed) return `On ${target}, among the probes: ${probed}`;
   }
   return undefined;

@@ -55,6 +55,7 @@ export function trialsFor(seed, { targets, everyTarget = false, idiom = IDIOM_MI
     options: fc.noBias(options).map((each) => ({ ...each, precision })),
     fence: fc.noBias(fc.constantFrom(undefined, 'end', 'end', 'start')),
     tuning: fc.noBias(tunings(idiom)),
+    asynchronous: fc.noBias(fc.constantFrom(...Array(11).fill(false), true)),
   });
 }
 
