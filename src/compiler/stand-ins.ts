@@ -25,7 +25,8 @@ type Owner = Record<PropertyKey, unknown>;
 
 /** A stand-in for `ELEMENTS`, for `ROWS`, or for one property of each of a table's objects. */
 export function standInFor(table: readonly unknown[], part: PropertyKey, form: Scalar | Records): StandIn {
-  const rows = (part === ELEMENTS ? [table] : table) as (Owner & ArrayLike<unknown>)[];
+  // A copy, because the loop may replace the rows too.
+  const rows = (part === ELEMENTS ? [table] : [...table]) as (Owner & ArrayLike<unknown>)[];
   const isProperty = part !== ELEMENTS && part !== ROWS;
   const countOf = (row: ArrayLike<unknown>): number => (isProperty ? 1 : row.length);
   const count = rows.reduce((total, row) => total + countOf(row), 0);
@@ -56,10 +57,9 @@ function standInForRecords(
   put: (place: number, value: unknown) => void,
 ): StandIn {
   const storeBack: StandIn['storeBack'] = (changed, packed, read) => {
-    const tags = changed.filter((index) => index % width === 0);
-    // A value may be an element of the table itself, so all are built before the first is stored.
-    const values = tags.map((index) => rebuilds[packed[index]! - 1]!(packed.subarray(index, index + width), read));
-    for (const [k, index] of tags.entries()) put(index / width, values[k]);
+    for (const index of changed.filter((each) => each % width === 0)) {
+      put(index / width, rebuilds[packed[index]! - 1]!(packed.subarray(index, index + width), read));
+    }
   };
   return Object.assign(new Array<number>(count * width).fill(0), { storeBack });
 }

@@ -5,7 +5,13 @@ import { expect, test } from 'vitest';
 import { blank, edgePairs } from './data.js';
 
 export const CPU_TARGETS = targets().filter((target) => target !== 'js' && target !== 'cuda');
-const MAIN_TARGETS = [...new Set([CPU_TARGETS[0], 'wasm'])];
+
+let triesEveryTarget = false;
+
+/** Makes the tests of this file run on every CPU target, whichever they name. */
+export function tryEveryTarget() {
+  triesEveryTarget = true;
+}
 
 /** For results that go through a transcendental function or a regrouped sum. */
 export const ROUNDING = 1e-10;
@@ -16,6 +22,8 @@ function firstDifference(got, want, tolerance, place = '') {
   if (typeof want !== 'object' || want === null || got?.constructor !== want.constructor) {
     return `${place} is ${inspect(got)}, not ${inspect(want)}`;
   }
+  if (want instanceof DataView)
+    return firstDifference(new Uint8Array(got.buffer), new Uint8Array(want.buffer), 0, place);
   const keys = ArrayBuffer.isView(want) ? want.keys() : new Set([...Reflect.ownKeys(got), ...Reflect.ownKeys(want)]);
   for (const key of keys) {
     if (Object.is(got[key], want[key]) && key in got === key in want) continue;
@@ -34,9 +42,9 @@ function outcome(fn, args) {
 }
 
 /** `makeArgs` gives fresh arguments for each run. Options that this does not name go to the kernel. */
-export function expectPlainAnswer(fn, makeArgs, { tolerance, on = MAIN_TARGETS, ...options } = {}) {
+export function expectPlainAnswer(fn, makeArgs, { tolerance, on = ['auto'], ...options } = {}) {
   const want = outcome(fn, makeArgs());
-  for (const target of on) {
+  for (const target of triesEveryTarget ? CPU_TARGETS : on) {
     expectSame(outcome(kernel(fn, { ...options, target }), makeArgs()), want, tolerance, target);
   }
 }
@@ -58,14 +66,14 @@ function inTurn(probes) {
   );
 }
 
-/** A test of several functions `(x, y, index) => number`, which share one kernel to save compiling. */
-export function testProbes(name, probes, { inputs = edgePairs, ...options } = {}) {
+/** A test of several functions `(x, y, index) => number`. They share one kernel, on the target that compiles fastest. */
+export function testProbes(name, probes, { inputs = edgePairs, on = ['wasm'], ...options } = {}) {
   const probeAll = inTurn(probes);
   const loop = (xs, ys, results) => {
     for (const i of parallel(xs.length)) probeAll(xs[i], ys[i], i, results);
   };
   const results = () => Object.fromEntries(Object.keys(probes).map((key) => [key, blank()]));
-  testLoop(name, loop, () => [...inputs(), results()], options);
+  testLoop(name, loop, () => [...inputs(), results()], { on, ...options });
 }
 
 export function errorOf(action) {

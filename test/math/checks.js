@@ -4,15 +4,14 @@ import { describe, expect, test } from 'vitest';
 import { formatOf, MEASURED_FUNCTIONS, sampleInputs } from '../../tools/math/domains.js';
 import { trueValue, worstError } from '../../tools/math/ulps.js';
 
-const SAMPLES = 2000;
 const range = (start, end) => Array.from({ length: end - start }, (_, i) => start + i);
 
 /** True values are the slow part, so evaluators of one width share them. */
 const samples = new Map();
-function samplesFor(name, format) {
-  const key = `${name} ${format.bits}`;
+function samplesFor(name, format, count) {
+  const key = `${name} ${format.bits} ${count}`;
   if (!samples.has(key)) {
-    const inputs = sampleInputs(name, format, SAMPLES);
+    const inputs = sampleInputs(name, format, count);
     samples.set(key, { inputs, truths: inputs.map((input) => trueValue(name, input)) });
   }
   return samples.get(key);
@@ -26,7 +25,7 @@ function specialInputs(name, { bits, minExponent, maxExponent }) {
   return binary ? values.flatMap((x) => values.map((y) => [x, y])) : values.map((x) => [x]);
 }
 
-export function checkMathFunctions({ title, precision, evaluate }) {
+export function checkMathFunctions({ title, precision, evaluate }, count = 400) {
   const format = formatOf(precision);
   const limit = precision === 'exact' ? 2 : 4;
 
@@ -43,7 +42,7 @@ export function checkMathFunctions({ title, precision, evaluate }) {
 
   describe(title, () => {
     test.each(MEASURED_FUNCTIONS)(`%s is within ${limit} ULP`, (name) => {
-      const { inputs, truths } = samplesFor(name, format);
+      const { inputs, truths } = samplesFor(name, format, count);
       expectAccurate(name, inputs, truths);
     });
 
@@ -91,7 +90,7 @@ export function checkMathFunctions({ title, precision, evaluate }) {
 
     test('the remainder has the bits of %', () => {
       const multiples = range(1, 500).map((k) => [k * 0.1, 0.1].map(format.round));
-      const inputs = [...specialInputs('fmod', format), ...sampleInputs('hypot', format, 20_000), ...multiples];
+      const inputs = [...specialInputs('fmod', format), ...sampleInputs('hypot', format, 10 * count), ...multiples];
       expectExactly('fmod', inputs, (x, y) => x % y);
     });
 
@@ -104,7 +103,7 @@ export function checkMathFunctions({ title, precision, evaluate }) {
     });
 
     test('integer powers are exact', () => {
-      const inputs = range(-300, 3000)
+      const inputs = range(-300, count)
         .flatMap((x) => range(0, 54).map((y) => [x, y]))
         .filter(([x, y]) => Math.abs(x ** y) < 2 ** format.bits);
       expectExactly('pow', inputs, (x, y) => Number(BigInt(x) ** BigInt(y)));

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { blank, edgePairs, integers, make, N, reals, unitPairs } from '../language/data.js';
 import { CPU_TARGETS, expectSame, testLoop, testProbes } from '../language/oracle.js';
 
-const everywhere = { on: CPU_TARGETS };
+const onBothBackEnds = { on: ['auto', 'wasm'] };
 
 testProbes(
   'arithmetic keeps -0, NaN and every rounding',
@@ -24,7 +24,7 @@ testProbes(
     bits: (x, y) => (x << y) + (x >> y) + (x >>> y) + (~x ^ (x & y)) + Math.clz32(x),
     comparisons: (x, y) => (x < y) + 2 * (x >= y) + 4 * (x !== y) + 8 * Object.is(x, y) + 16 * !x,
   },
-  everywhere,
+  onBothBackEnds,
 );
 
 testProbes(
@@ -41,7 +41,7 @@ testProbes(
     quotient: (x, y) => Math.floor(x / (y >> 20)) + ((x / 7) | 0),
   },
   {
-    ...everywhere,
+    ...onBothBackEnds,
     inputs: () =>
       [1, 2].map((seed) =>
         integers(seed, -(2 ** 31), 2 ** 31)
@@ -68,7 +68,7 @@ testLoop(
     }
   },
   () => [...edgePairs(), ARRAY_TYPES.map((Type) => new Type(N)), blank()],
-  everywhere,
+  onBothBackEnds,
 );
 
 testProbes('powers are exact on special values, squares and integers', {

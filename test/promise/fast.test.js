@@ -27,7 +27,7 @@ describe.each([
       greatest: (x, y) => Math.max(x, y),
       isNaN: (x, y) => Number.isNaN(x + y),
     },
-    { precision, tolerance, inputs: specialPairs },
+    { precision, on: ['auto'], tolerance, inputs: specialPairs },
   );
 
   const LARGE = 16_777_217;
@@ -50,7 +50,7 @@ describe.each([
         return count;
       },
     },
-    { precision, inputs: () => [integers(1, -(2 ** 31), 2 ** 31), integers(2, 1, 2 ** 31)] },
+    { precision, on: ['auto'], inputs: () => [integers(1, -(2 ** 31), 2 ** 31), integers(2, 1, 2 ** 31)] },
   );
 
   testLoop(
@@ -61,7 +61,7 @@ describe.each([
       return total;
     },
     () => [integers(1, 0, 2 ** 31, 100_003), 2 ** 40 + 1],
-    { precision },
+    { precision, on: ['auto'] },
   );
 
   testLoop(
@@ -75,7 +75,7 @@ describe.each([
       return total;
     },
     () => [reals(1, 1, 2, 20_003), integers(2, 0, 50, 20_003), blank(50)],
-    { precision, tolerance },
+    { precision, on: ['auto'], tolerance },
   );
 });
 

@@ -11,13 +11,13 @@ import { storedColumn } from './stored-columns.ts';
 import {
   fixedElement,
   isTableOfArrays,
-  packedView,
   rowElement,
   rowLength,
   storeInRow,
   storeInTable,
   tableElement,
   tableHas,
+  writtenView,
 } from './tables.ts';
 import type { Translator } from './translator.ts';
 import { isNullish, known, type LocalObject, type Row, type Val } from './values.ts';
@@ -80,7 +80,7 @@ export function elementAt(t: Translator, array: Val, index: Value, name: string)
       return viewElement(t, array, index, name);
     case 'host': {
       const { path } = array;
-      if (t.decisions.written.has(path.sample)) return viewElement(t, packedView(t, path), index, name);
+      if (t.decisions.written.has(path.sample)) return viewElement(t, writtenView(t, path), index, name);
       const constant = constantOf(index);
       const isStored = storedColumn(t, path, ELEMENTS);
       if (!isStored && constant !== undefined && constant in (path.sample as unknown[])) {

@@ -102,7 +102,7 @@ export function describe(t: Translator, value: Val, numbers: Value[], open: read
       return (_, read) => read(value.path);
     case 'row': {
       const index = slot(value.index);
-      return (reported, read) => (read(value.table) as unknown[])[reported[index]!];
+      return rowAt(t, value.table, index, t.decisions.columns.length > 0);
     }
     case 'view': {
       const source = t.env.inputs.arrays.get(value.array);
@@ -162,4 +162,10 @@ export function assemble(
     Object.setPrototypeOf(properties, prototype ? (read(prototype.path) as object) : null);
     return isFrozen ? Object.freeze(properties) : properties;
   };
+}
+
+/** The way back to the row whose index is in `slot`. A loop that may replace rows needs the table as it was. */
+export function rowAt(t: Translator, table: Path, slot: number, mayChange: boolean): Rebuild {
+  const rows = mayChange ? t.env.inputs.derived(table, 'as it was', table.name, (all: unknown[]) => [...all]) : table;
+  return (numbers, read) => (read(rows) as unknown[])[numbers[slot]!];
 }

@@ -103,7 +103,11 @@ export class Inputs {
   retire(path: Path): void {
     Object.assign(path, { derive: () => [] });
     for (const answer of this.#known.get(path)?.values() ?? []) delete answer.expect;
-    for (const [array, source] of this.arrays) if (source.path === path) this.arrays.delete(array);
+  }
+
+  /** Before a restart, so that launches make no copy that only a discarded attempt wanted. */
+  forgetPackedArrays(): void {
+    for (const [array, { packed }] of this.arrays) if (packed) this.arrays.delete(array);
   }
 
   /** Whether two paths lead to one object. Later launches must agree. */

@@ -85,7 +85,7 @@ export function refusePastCapacity(t: Translator, length: Value, capacity: numbe
 
 /** An empty array that is known to grow, which spares finding that out. */
 export function newList(t: Translator, node: AnyNode, label: string, room: number): View {
-  const site = `${label} of ${node.start}`;
+  const site = `${t.siteOf(node)} ${label}`;
   t.decisions.note([site], 'growth');
   return newArrayInMemory(t, node, Array, [], t.b.f64(0), room, site);
 }

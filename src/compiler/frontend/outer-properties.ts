@@ -70,6 +70,6 @@ export function refuseAssignedRows(t: Translator, table: Path, key: PropertyKey)
   }
 }
 
-function includes(table: readonly unknown[], element: unknown): boolean {
+export function includes(table: readonly unknown[], element: unknown): boolean {
   return table.includes(element);
 }

@@ -23,7 +23,7 @@ import {
 } from './objects.ts';
 import { equals } from './operators.ts';
 import { assignProperty, isAssigned } from './outer-properties.ts';
-import type { StoredColumn } from './stored-columns.ts';
+import { requireUnchangedPresence, type StoredColumn } from './stored-columns.ts';
 import { rowProperty, setRowProperty, tableElement } from './tables.ts';
 import { answerFor, answerWith, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
@@ -353,6 +353,8 @@ export function hasProperty(t: Translator, object: Val, key: Val, own = false): 
       if (!isHidden(constant)) return b.bool(holds(t, object.path, label, has));
       break;
     case 'row':
+      if (holds(t, object.table, `all ${label}`, (rows: object[]) => rows.every(has))) return b.bool(true);
+      requireUnchangedPresence(t, object.table, constant);
       return toBoolean(
         t,
         tableElement(

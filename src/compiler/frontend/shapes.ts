@@ -1,6 +1,6 @@
 import type { Value } from '../ir/ir.ts';
 import { selectOver, toNumber } from './conversions.ts';
-import { assemble, type Rebuild } from './faults.ts';
+import { assemble, type Rebuild, rowAt } from './faults.ts';
 import { alike } from './join.ts';
 import { COPIED, fieldsOf, markCopied, requirePublicFields } from './objects.ts';
 import type { Translator } from './translator.ts';
@@ -191,7 +191,7 @@ export function rebuildsOf(t: Translator, layout: Layout, first = 0): Rebuild[] 
       if (value.kind === 'host') return (_, read) => read(value.path);
       return () => (value === ABSENT ? ABSENT : (value as { value: unknown }).value);
     }
-    if (shape.kind === 'row') return (slots, read) => (read(shape.table) as unknown[])[slots[slot]!];
+    if (shape.kind === 'row') return rowAt(t, shape.table, slot, true);
     if (shape.kind !== 'object') return shape.kind === 'number' ? (slots) => slots[slot] : (slots) => slots[slot] !== 0;
     requirePublicFields(t, shape.fields.keys());
     const fields = placedFields(shape, slot).map(([key, inner, tagSlot, start]): [PropertyKey, Rebuild] => {

@@ -5,6 +5,7 @@ import { typedArrayTypeOf } from '../typed-arrays.ts';
 import { toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
 import { holds } from './host-values.ts';
+import { includes } from './outer-properties.ts';
 import { type Layout, readShapes, rebuildsOf, slotAt, widened, widthOf, writeShaped } from './shapes.ts';
 import type { Translator } from './translator.ts';
 import { boolean, number, type Row, type Val } from './values.ts';
@@ -84,12 +85,12 @@ export function storeColumn(
   store(0, b.convert('f64', b.op('add', writeShaped(t, type, value, store, 1), b.i32(1))));
 }
 
-function addColumn(
+export function addColumn(
   t: Translator,
   table: Path,
   part: PropertyKey,
   type: StoredColumn['type'],
-  outgrown: StoredColumn | undefined,
+  outgrown?: StoredColumn,
 ): never {
   if (part !== ELEMENTS && !holds(t, table, 'distinct', areDistinct)) {
     t.refuse(
@@ -112,6 +113,21 @@ function addColumn(
   properties.length = 0;
   scratch.clear();
   throw RESTART;
+}
+
+/** After a translation: an array that the loop stores to must not also be read as a row, which is a copy. */
+export function checkColumns(t: Translator): void {
+  const { inputs } = t.env;
+  for (const column of t.decisions.columns.filter(({ part }) => part === ELEMENTS)) {
+    const holder = [...inputs.copiedRows].find((rows) => inputs.relate(rows, column.table, includes));
+    if (holder) refuseSharing(t, column, holder);
+  }
+}
+
+/** Refuses to ask whether a place exists that a store of the loop may have made. */
+export function requireUnchangedPresence(t: Translator, table: Path, part: PropertyKey): void {
+  if (!storedColumn(t, table, part)) return;
+  t.refuse(`This loop adds to '${table.name}', so it cannot test what is there`, 'Compare the value with undefined.');
 }
 
 /** The object at `path` as a row, if it is an element of a table that the loop stores into. */

@@ -10,7 +10,7 @@ import { launchValue } from './formulas.ts';
 import { findDescriptor, holds, isNative, lengthAt, valueAt, wholeView } from './host-values.ts';
 import { isHidden, keyName } from './objects.ts';
 import { refuseAssignedRows } from './outer-properties.ts';
-import { loadColumn, storeColumn, storedColumn } from './stored-columns.ts';
+import { addColumn, loadColumn, requireUnchangedPresence, storeColumn, storedColumn } from './stored-columns.ts';
 import { MAX_FLAG_LENGTH } from './texts.ts';
 import type { Translator } from './translator.ts';
 import { boolean, number, optionsOf, type Row, type Val, type View } from './values.ts';
@@ -65,7 +65,7 @@ function derive(t: Translator, table: Path, label: string, make: (table: never) 
 }
 
 /** The packed copy of a plain array of numbers. */
-export function packedView(t: Translator, table: Path): View {
+function packedView(t: Translator, table: Path): View {
   const { inputs } = t.env;
   const { written } = t.decisions;
   const numbers = table.sample as number[];
@@ -93,6 +93,13 @@ export function storeInTable(t: Translator, table: Path, index: Value, value: Va
   }
 }
 
+/** The packed copy of an array that the loop stores numbers to, for reading. Holes need a copy with tags. */
+export function writtenView(t: Translator, table: Path): View {
+  if (isDense(t, table)) return packedView(t, table);
+  t.decisions.written.delete(table.sample);
+  return addColumn(t, table, ELEMENTS, [{ kind: 'number' }]);
+}
+
 /** The array or object at an index that is the same throughout a launch, which is then used in place. */
 export function fixedElement(t: Translator, table: Path, index: Value): Val | undefined {
   const { inputs } = t.env;
@@ -117,7 +124,10 @@ function unchangedElement(t: Translator, table: Path, index: Value): Val {
   const { b } = t;
   const load = (path: Path): Value => loadNumber(t, path, index);
   const contents = contentsAt(table);
-  if (contents === 'numbers') return number(load(table));
+  if (contents === 'numbers') {
+    const hasHoles = storedColumn(t, table, ELEMENTS) && !isDense(t, table);
+    return hasHoles ? mixedElement(t, table, index) : number(load(table));
+  }
   valueAt(t, derive(t, table, 'contents', contentsOf));
   if (contents === 'booleans')
     return boolean(b.op('ne', load(derive(t, table, 'bits', (all: boolean[]) => all.map(Number))), b.f64(0)));
@@ -189,10 +199,15 @@ export function isSameRow(t: Translator, { table, index }: Row, other: Row | Pat
   return t.b.op('eq', identity({ table, index }), identity(other));
 }
 
+function isDense(t: Translator, table: Path): boolean {
+  return holds(t, table, 'dense', (all: unknown[]) => !all.includes(undefined));
+}
+
 /** Whether `table[index]` is no hole. The index is in bounds. */
 export function tableHas(t: Translator, table: Path, index: Value): Value {
-  const isDense = (all: unknown[]): boolean => !all.includes(undefined);
-  if (t.decisions.written.has(table.sample) || holds(t, table, 'dense', isDense)) return t.b.bool(true);
+  if (isDense(t, table)) return t.b.bool(true);
+  if (t.decisions.written.has(table.sample)) writtenView(t, table);
+  requireUnchangedPresence(t, table, ELEMENTS);
   const present = derive(t, table, 'present', (all: unknown[]) => Array.from(all, (_, k) => k in all));
   return toBoolean(t, tableElement(t, present, index));
 }

@@ -17,6 +17,7 @@ import { hasSpread, type OutlinedLoop } from './outline.ts';
 import { parallelLoop } from './parallel-loop.ts';
 import { settleScratch } from './scratch.ts';
 import { StartValues } from './start-values.ts';
+import { checkColumns } from './stored-columns.ts';
 import { type Environment, Translator } from './translator.ts';
 import { number } from './values.ts';
 import { closureOver } from './variables.ts';
@@ -53,6 +54,7 @@ export function translateOutlinedLoop(loop: OutlinedLoop, samples: readonly unkn
       if (signal instanceof Refusal && decisions.startModels?.size) decisions.startModels = undefined;
       else if (signal !== RESTART) throw signal;
       env.faults.length = 0;
+      env.inputs.forgetPackedArrays();
     }
   }
 }
@@ -92,6 +94,7 @@ function attempt(loop: OutlinedLoop, samples: readonly unknown[], env: Environme
   const root = parallelLoop(t, loop.node, loop.labels, { first, last, start, step });
 
   settleScratch(t);
+  checkColumns(t);
   startValues.settle();
   // If no iteration can finish, there is no reason to wait for the run.
   if (t.firstPutOff && !fn.blocks.some(({ mark }) => mark === root)) throw t.firstPutOff;
