@@ -13,8 +13,10 @@ const folder = temporaryFolder();
 
 const MACH_O_MAGIC = 0xfeedfacf;
 
-test.for(Object.keys(C_TARGETS))('the rules of %s give the right values with Clang', (target, context) => {
-  expect(failuresOn(C_TARGETS[target].facts, toolchain(context, folder, 'clang', target))).toEqual([]);
+const PAIRS = Object.keys(C_TARGETS).flatMap((target) => ['gcc', 'clang'].map((compiler) => [target, compiler]));
+
+test.for(PAIRS)('the rules of %s give the right values with %s', ([target, compiler], context) => {
+  expect(failuresOn(C_TARGETS[target].facts, toolchain(context, folder, compiler, target))).toEqual([]);
 });
 
 // Apple's assembler has a dialect of its own. Nothing here can link or run the result.
