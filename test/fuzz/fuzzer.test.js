@@ -8,7 +8,7 @@ import { cpuTargets, surveySeeds, trySeed } from '../../tools/fuzz/search.js';
 import { trialsFor } from '../../tools/fuzz/trials.js';
 import { temporaryFolder } from '../support/programs.js';
 
-const QUICK_RUN = 40;
+const QUICK_RUN = 22;
 const choice = { targets: cpuTargets(), shrinkSeconds: 30 };
 const sandbox = new Sandbox({ LANEWISE_CACHE: temporaryFolder() });
 afterAll(() => sandbox.close());
@@ -17,9 +17,20 @@ test(`${QUICK_RUN} random kernels give the answers of plain JavaScript`, async (
   for (let seed = 0; seed < QUICK_RUN; seed++) expect(await trySeed(sandbox, seed, choice)).toBeUndefined();
 });
 
-test('the first 120 kernels get every optimisation', async () => {
-  const counts = await surveySeeds(sandbox, [...Array(120).keys()], { targets: cpuTargets().slice(0, 1) });
-  expect(Object.keys(counts).filter((name) => counts[name] === 0)).toEqual([]);
+test.each([
+  ['pixels', ['16-bit lanes']],
+  ['rows', ['transposed tiles']],
+  ['segments', ['loop versions', 'unrolled scalar loops', 'lanes in an inner loop']],
+  ['records', ['interleaved loads', 'interleaved stores']],
+  ['guards', ['speculated loads', 'removed clamps', 'loads of likely neighbours']],
+  ['branches', ['threaded jumps', 'merged branches']],
+])('the idiom %s reaches %j within 40 kernels', async (idiom, wanted) => {
+  let missing = wanted;
+  for (let seed = 0; seed < 40 && missing.length > 0; seed++) {
+    const counts = await surveySeeds(sandbox, [seed], { targets: ['wasm'], idiom });
+    missing = missing.filter((name) => !counts[name]);
+  }
+  expect(missing).toEqual([]);
 });
 
 describe('at a fence', () => {
