@@ -173,3 +173,17 @@ testProbes(
   },
   onUnits,
 );
+
+const digestOf = (date) =>
+  [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), date.getUTCDay()].reduce((a, b) => 32 * a + b);
+const clockOf = (date) =>
+  [date.getUTCHours(), date.getUTCMinutes(), date.getUTCSeconds(), date.getUTCMilliseconds()].reduce(
+    (a, b) => 1000 * a + b,
+  );
+
+testProbes('dates', {
+  edges: (x) => +new Date(x),
+  everyDay: (x, y, i) => digestOf(new Date(915_148_800_000 + i * 864e5)),
+  farDays: (x) => digestOf(new Date(x * 8.6e14)),
+  clock: (x) => clockOf(new Date(x * 1e12)),
+});

@@ -152,3 +152,15 @@ testLoop(
   () => [integers(1, 0, 9), new Int32Array(9), blank(9)],
   { checkRaces: true, on: ['auto'] },
 );
+
+test('a loop that reads its own output at a clamped or wrapped index runs in order', () => {
+  const clamped = (a) => {
+    for (const i of parallel(a.length)) a[i] = a[Math.max(i - 1, 0)] + 1;
+  };
+  const wrapped = (a, from) => {
+    for (const i of parallel(500)) a[i] = a[from + ((i + 499) % 500)] + 1;
+  };
+  expectPlainAnswer(clamped, () => [reals(1, 0, 1)]);
+  expectPlainAnswer(wrapped, () => [reals(1, 0, 1), 0]);
+  expect(runsInOrder(wrapped, [blank(), 500])).toBe(false);
+});

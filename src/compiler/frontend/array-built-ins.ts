@@ -17,7 +17,8 @@ import { subarray } from './views.ts';
 export function constructArray(t: Translator, type: ArrayType, args: Val[], site: AnyNode): Val {
   const [first] = args;
   if (args.length !== 1 && (type === Array || !first)) return newArray(t, site, type, args);
-  if (args.length > 1) t.refuse('A parallel loop cannot make a view of a buffer', 'Use subarray() on a typed array.');
+  if (args.length > 1)
+    t.refuse('A parallel loop cannot make a view of a buffer', 'Use subarray(), or make the view before the loop.');
   return t.flow.cases(first!, (option) => {
     if (option.kind === 'number') return newBlankArray(t, site, type, option.ir);
     if (type === Array || isUndefined(option)) return newArray(t, site, type, type === Array ? [option] : []);

@@ -3,6 +3,7 @@ import type { AnyFunction } from '../../diagnostics/location.ts';
 import { TYPED_ARRAY_TYPES } from '../typed-arrays.ts';
 import { constructArray } from './array-built-ins.ts';
 import { closureOf, enterFrame, inline } from './calls.ts';
+import { constructDate } from './dates.ts';
 import { evaluate, evaluateKey } from './expressions.ts';
 import { deferred } from './faults.ts';
 import { hostProperty, isNative } from './host-values.ts';
@@ -31,6 +32,7 @@ export function construct(t: Translator, callee: Val, args: Val[], site: AnyNode
     }
     if (fn === (Map as unknown) || fn === (Set as unknown))
       return constructCollection(t, fn.name === 'Set', args[0], site);
+    if (fn === (Date as unknown)) return constructDate(t, args, site);
     const instance = newObject(t, site, t.fixed(fn.prototype, `${fn.name}.prototype`));
     const returned = initialise(t, type, instance, args);
     return t.flow.cases(returned, (value) =>
@@ -45,8 +47,8 @@ function initialise(t: Translator, type: Host, instance: LocalObject, args: Val[
   if (fn === (Object as unknown)) return UNDEFINED;
   if (isNative(fn))
     t.refuse(
-      `A parallel loop cannot make a ${fn.name}`,
-      'Use a typed array or a plain object, or make it before the loop.',
+      `A parallel loop cannot use 'new ${fn.name}'`,
+      'Make it once, before the loop. A few bytes that each iteration stores before it reads them stay private to it.',
     );
   const closure = closureOf(t, type);
   const node = closure.unit.source.node;

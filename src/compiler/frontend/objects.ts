@@ -69,7 +69,7 @@ export function isCopy(t: Translator, value: Val): boolean {
 export function requirePublicFields(t: Translator, keys: Iterable<PropertyKey>): void {
   if ([...keys].every((key) => !isHidden(key) || key === COPIED || key === FROZEN)) return;
   t.refuse(
-    'A map, a set, an iterator, or an object with #private members or accessors of its own cannot leave the parallel loop',
+    'A map, a set, a date, an iterator, or an object with #private members or accessors of its own cannot leave the parallel loop',
     'Keep its numbers, and make the object after the loop.',
   );
 }

@@ -217,7 +217,7 @@ export function setProperty(t: Translator, object: Val, key: Val, value: Val, na
       requireElements(t, owner, name);
       t.refuse(
         `'${name}' is not an array, so its key has to be known before the loop runs`,
-        'Use a typed array for computed indices.',
+        'Use an array for computed indices, or a Map that the iteration makes.',
       );
     } else setNamedProperty(t, owner, constant, value, name);
     return UNDEFINED;

@@ -5,7 +5,7 @@ import { Conflicts, type Pair } from '../analysis/conflicts.ts';
 import type { Ranges } from '../analysis/ranges.ts';
 import type { Compilation } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
-import { type Block, isPure, type Load, type Store } from '../ir/ir.ts';
+import { type Block, isPure, type Load, type Store, type Value } from '../ir/ir.ts';
 import { Refusal } from '../refusal.ts';
 import { addressTerm } from './aliases.ts';
 import { findUpdates, type UpdateSite, useUpdates } from './shared-cells.ts';
@@ -17,6 +17,7 @@ type Access = Load | Store;
  *
  *     a[i] = a[i - 1]       the text shows a conflict: refused
  *     a[i] = a[i + k]       it depends on `k`: decided at launch, and run in order if need be
+ *     a[i] = a[(i + 1) % n] the same, as far as the ranges of the indices tell
  *     bins[v[i]] += 1       a shared cell: becomes an update, or runs in order if its rounding would show
  *     out[order[i]] = x     the user's to keep apart
  *
@@ -60,13 +61,26 @@ export function modifies(store: Access, accesses: readonly Access[]): boolean {
   return accesses.some(({ op, array, args }) => op === 'load' && array === store.array && args[0] === store.args[0]);
 }
 
+/** Whether an element that the loop reads goes into `index`. */
+function dependsOnData(index: Value, loop: Loop): boolean {
+  const sources = new Set([index]);
+  for (const source of sources) {
+    if (isInvariant(source, loop)) continue;
+    if (source.op === 'load') return true;
+    for (const arg of source.args) sources.add(arg);
+  }
+  return false;
+}
+
 function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflicts, ranges: Ranges): UpdateSite[] {
   const mark = loop.header.mark!;
   const updates: UpdateSite[] = [];
   for (const accesses of sharedAccesses(loop)) {
     const affine = (pair: Pair): boolean => pair.every((access) => conflicts.isAffine(access));
+    const readsNeighbour = (pair: Pair): boolean =>
+      !c.checkRaces && pair[1].op === 'load' && pair.every(({ args }) => !dependsOnData(args[0]!, loop));
     const ours = (pair: Pair): boolean =>
-      affine(pair) || pair[0].array !== pair[1].array || modifies(pair[0], accesses);
+      affine(pair) || pair[0].array !== pair[1].array || modifies(pair[0], accesses) || readsNeighbour(pair);
     const crowded = c.checkRaces
       ? undefined
       : accesses.find((each) => !conflicts.isAffine(each) && isCrowded(c, cfg, loop, each, ranges));
