@@ -1,14 +1,20 @@
 // The process's memory over a million launches and ten million tasks. It should not rise after the first stage.
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { configure, kernel, parallel, task, taskGroup } from 'lanewise';
 import { runLoop } from '#dist/runtime/loops';
 import { additionsJob } from './forced-loops.js';
 
 const STAGES = 5;
 
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc');
+
 async function residentAfterEachStage(total, run) {
   const row = {};
   for (let stage = 1; stage <= STAGES; stage++) {
     await run(total / STAGES);
+    collectGarbage();
     row[`MiB at ${(100 * stage) / STAGES}%`] = Math.round(process.memoryUsage.rss() / 2 ** 20);
   }
   return row;

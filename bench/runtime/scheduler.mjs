@@ -10,19 +10,23 @@ import { measureNativePeers } from './peers/native.js';
 
 const THREADS = 2;
 const ROUNDS = 9;
-const FORKS = 10_000;
+/** Forks are timed in many short rounds, so that some have both cores to themselves. */
+const FORK_ROUNDS = 2000;
+const FORKS = 100;
 const WORK = new URL('./peers/work.js', import.meta.url);
 
 /** The best time for one call, in nanoseconds. */
-function fastest(calls, work) {
+function fastest(calls, work, rounds = ROUNDS) {
   let best = Infinity;
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const start = performance.now();
     for (let call = 0; call < calls; call++) work();
     best = Math.min(best, performance.now() - start);
   }
   return (1e6 * best) / calls;
 }
+
+const fastestFork = (work) => fastest(FORKS, work, FORK_ROUNDS);
 
 async function fastestAwaited(calls, work) {
   let best = Infinity;
@@ -66,10 +70,10 @@ async function measureLanewise() {
   };
   return {
     task: fastest(1, () => fibonacci(27)) / 317_810,
-    additions: fastest(FORKS, () => runLoop(additions)),
-    kernel: fastest(FORKS, () => add(a, b)),
-    meeting: fastest(FORKS, () => runLoop(meeting)),
-    tasksMeeting: fastest(FORKS, meetInTasks),
+    additions: fastestFork(() => runLoop(additions)),
+    kernel: fastestFork(() => add(a, b)),
+    meeting: fastestFork(() => runLoop(meeting)),
+    tasksMeeting: fastestFork(meetInTasks),
     sort: sortTime(sort),
     awaited: await fastestAwaited(500, () => nothing.async()),
   };

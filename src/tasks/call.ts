@@ -119,11 +119,6 @@ export class Call implements Holder {
   #end(): void {
     if (this.held) releaseAll(this.thread, this.held);
     if (this.#mirrors || this.routine.originals) this.#copyBack();
-    if (!this.#mirrors) return;
-    // The task's handle may live on for long.
-    countCopies(this.#mirrors, -1);
-    this.#mirrors = undefined;
-    this.#args = NO_ARGUMENTS;
   }
 
   #copyBack(): void {
@@ -137,6 +132,10 @@ export class Call implements Holder {
     } catch (error) {
       if (!this.hasFailed) this.#fail(error);
     }
+    if (this.#mirrors) countCopies(this.#mirrors, -1);
+    // The task's handle may live on for long.
+    this.#mirrors = undefined;
+    this.#args = NO_ARGUMENTS;
   }
 
   #holdProgram(): number {

@@ -7,7 +7,7 @@ import { isSettled, NO_RECORD, Outcome, type WorkRecord } from '../runtime/pool/
 import type { PoolThread } from '../runtime/pool/thread.ts';
 import { pinned, type Settings } from '../runtime/settings.ts';
 import { tracing } from '../trace/hooks.ts';
-import { type Frame, running, type Waiter } from './frame.ts';
+import { type Failure, type Frame, running, type Waiter } from './frame.ts';
 import { checkIsSynchronous } from './routine.ts';
 
 /** A task that is on offer to other threads, or that one has taken. */
@@ -27,14 +27,15 @@ const MAX_STEALING_DEPTH = 96;
 const RECORD_SHIFT = ceilLog2(RECORD_WORDS);
 const INDEX_MASK = powerOfTwoAtLeast(RECORDS_PER_SLOT) - 1;
 
-const offered: Offered[] = [];
+/** Records rather than tasks, since V8 charges for each young object that is stored in an old one. */
+const offered: WorkRecord[] = [];
 const byRecord: (Offered | undefined)[] = new Array(INDEX_MASK + 1).fill(undefined);
 /** The count of settled records and deaths when `collectFinished` last looked. */
 let newsSeen = 0;
 
 export function noteOffered(task: Offered, record: WorkRecord): void {
   task.record = record;
-  task.place = offered.push(task) - 1;
+  task.place = offered.push(record) - 1;
   byRecord[indexOf(record)] = task;
 }
 
@@ -48,7 +49,7 @@ export function helpUntilFinished(thread: PoolThread, waiter: Waiter): void {
   while (waiter.unfinished > 0) {
     const record = thread.deque.pop();
     if (record !== NO_RECORD) {
-      const task = byRecord[indexOf(record)]!;
+      const task = taskOf(record);
       forget(thread, task);
       task.runHere();
       task.finish();
@@ -65,7 +66,7 @@ export function collectFinished(thread: PoolThread): boolean {
   const news = newsCount(thread);
   if (news === newsSeen) return false;
   newsSeen = news;
-  const settled = offered.filter(({ record }) => isSettled(thread.stateOf(record)));
+  const settled = offered.filter((record) => isSettled(thread.stateOf(record))).map(taskOf);
   // A declined task runs here, and may wait for others in turn, so all leave the list before any of them runs.
   const declined = settled.filter((task) => !collect(thread, task));
   for (const task of declined) {
@@ -97,16 +98,20 @@ export function runInFrame(
   pinned.settings = settings;
   let result: unknown;
   try {
-    result = fn(...args);
+    // A spread call goes through a built-in.
+    result = args.length === 1 ? fn(args[0]) : fn(...args);
   } finally {
     if (frame.unfinished > 0) helpUntilFinished(poolThread(), frame);
     running.frame = outerFrame;
     pinned.settings = outerSettings;
   }
   if (typeof result === 'object') checkIsSynchronous(result);
-  const unreported = frame.failures?.find((failure) => !failure.isReported);
-  if (unreported) throw unreported.error;
+  if (frame.failures) throwUnreported(frame.failures);
   return result;
+}
+
+function throwUnreported(failures: readonly Failure[]): void {
+  for (const { isReported, error } of failures) if (!isReported) throw error;
 }
 
 function stealOrWait(thread: PoolThread): void {
@@ -121,12 +126,16 @@ function newsCount({ words, slot }: PoolThread): number {
 
 function forget(thread: PoolThread, task: Offered): void {
   const last = offered.pop()!;
-  if (last !== task) {
+  if (last !== task.record) {
     offered[task.place] = last;
-    last.place = task.place;
+    taskOf(last).place = task.place;
   }
   byRecord[indexOf(task.record)] = undefined;
   thread.recycle(task.record);
+}
+
+function taskOf(record: WorkRecord): Offered {
+  return byRecord[indexOf(record)]!;
 }
 
 /** The records of one slot are consecutive, so these differ. */

@@ -1,4 +1,4 @@
-import { clockOriginNanos } from '../runtime/platform/index.ts';
+import { clockOriginNanos, nowNanos } from '../runtime/platform/index.ts';
 import { EVENT_KINDS, type EventKind } from './events.ts';
 import { Field, NO_ROW, type Recording, ROW, ROWS_PER_PAGE, TallyField } from './recording.ts';
 
@@ -41,7 +41,7 @@ export class ThreadLog {
   }
 
   now(): number {
-    return this.#origin + performance.now() * 1e6;
+    return this.#origin + nowNanos();
   }
 
   /** Whether the next event will have a row of its own. */

@@ -13,13 +13,15 @@
 #include <parallel/algorithm>
 #endif
 
-constexpr int FIBONACCI = 27, SPAWNS = 317810, ADDITIONS = 4096, SORTED = 2000000, ROUNDS = 9, FORKS = 10000;
+constexpr int FIBONACCI = 27, SPAWNS = 317810, ADDITIONS = 4096, SORTED = 2000000, FORKS = 100;
+// Forks are timed in many short rounds, so that some have both cores to themselves.
+constexpr int ROUNDS = 9, FORK_ROUNDS = 2000;
 alignas(64) static float a[ADDITIONS], b[ADDITIONS];
 static std::atomic<long> arrivals;
 
-template <class Work> double fastest(int calls, Work work) {
+template <class Work> double fastest(int calls, Work work, int rounds = ROUNDS) {
   double best = 1e300;
-  for (int round = 0; round < ROUNDS; round++) {
+  for (int round = 0; round < rounds; round++) {
     auto start = std::chrono::steady_clock::now();
     for (int call = 0; call < calls; call++) work();
     best = std::min(best, std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
@@ -93,8 +95,8 @@ int main(int, char **argv) {
   for (double &value : values) value = random() / 4294967296.0;
 
   double task = fastest(1, [] { if (root() != 196418) abort(); }) / SPAWNS;
-  double additions = fastest(FORKS, forkAdd);
-  double meeting = fastest(FORKS, forkMeet);
+  double additions = fastest(FORKS, forkAdd, FORK_ROUNDS);
+  double meeting = fastest(FORKS, forkMeet, FORK_ROUNDS);
   double sorting = fastest(1, [&] { sort(copy = values); });
   printf("{\"task\": %g, \"additions\": %g, \"meeting\": %g, \"sort\": %g}\n", task, additions, meeting, sorting);
 }

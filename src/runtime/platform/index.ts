@@ -5,7 +5,6 @@
 export { AsyncLocalStorage as AsyncVariable } from 'node:async_hooks';
 export { addressOf } from '../../native/address.ts';
 export { loadEntry } from '../../native/library.ts';
-export { clockOriginNanos } from '../../trace/node/clock.ts';
 export { connectCollector, startCollector } from '../../trace/node/itt.ts';
 export { availableCores } from './cores.ts';
 export { functionPointer } from './function-pointer.ts';
@@ -29,6 +28,11 @@ const [FIRST_SECOND] = hrtime();
 export function nowNanos(): number {
   const time = hrtime();
   return (time[0] - FIRST_SECOND) * 1e9 + time[1];
+}
+
+/** What to add to this thread's `nowNanos()` to get the steady clock that all threads share. */
+export function clockOriginNanos(): number {
+  return FIRST_SECOND * 1e9;
 }
 
 /** Lets the event loop run once. */

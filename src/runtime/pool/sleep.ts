@@ -48,15 +48,20 @@ export function wake(words: Int32Array, slot: number): void {
 /** Call after publishing work. Wakes one hungry sleeper in a slot below `reach`, if there is one. */
 export function wakeThief(words: Int32Array, reach: number): void {
   for (let first = 0; first < reach; first += 32) {
-    const group = PoolWord.hungry + (first >> 5);
-    for (;;) {
-      const bit = highBit(Atomics.load(words, group), reach - first);
-      if (bit < 0) break;
-      // Clearing the bit claims the sleeper, so that two pushes wake two threads.
-      if (Atomics.and(words, group, ~(1 << bit)) & (1 << bit)) {
-        wake(words, first + bit);
-        return;
-      }
+    if (Atomics.load(words, PoolWord.hungry + (first >> 5)) !== 0 && wakeThiefFrom(words, first, reach)) return;
+  }
+}
+
+/** Looks among the 32 slots from `first` on. */
+function wakeThiefFrom(words: Int32Array, first: number, reach: number): boolean {
+  const group = PoolWord.hungry + (first >> 5);
+  for (;;) {
+    const bit = highBit(Atomics.load(words, group), reach - first);
+    if (bit < 0) return false;
+    // Clearing the bit claims the sleeper, so that two pushes wake two threads.
+    if (Atomics.and(words, group, ~(1 << bit)) & (1 << bit)) {
+      wake(words, first + bit);
+      return true;
     }
   }
 }
