@@ -81,7 +81,11 @@ test('options come before settings, and settings before the environment', () => 
   vi.stubEnv('LANEWISE_TARGET', 'js');
   expect(targetOf({})).toBe('js');
   withSettings({ target: second, precision: 'fast64', threads: 3 }, () => {
-    expect(kernel(total).explain(values)).toMatchObject({ target: second, precision: 'fast64', threads: 3 });
+    expect(kernel(total).explain(new Float64Array(100_000))).toMatchObject({
+      target: second,
+      precision: 'fast64',
+      threads: 3,
+    });
     expect(targetOf({ target: 'auto' })).toBe(best);
   });
   vi.stubEnv('LANEWISE_TARGET', 'avx3');

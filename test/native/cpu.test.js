@@ -7,10 +7,8 @@ const PRINT_TARGETS = moduleArgs(`
   import { nativeTargets } from ${distUrl('native/cpu')};
   console.log(JSON.stringify(nativeTargets()));`);
 
-// test/launch/older-cpus.long.js also runs kernels there.
+// test/launch/older-cpus.long.js runs a kernel on an emulated Haswell and Nehalem.
 test.for([
-  ['Haswell', ['avx2', 'sse4.2', 'sse2']],
-  ['Nehalem', ['sse4.2', 'sse2']],
   ['Haswell,-xsave', ['sse4.2', 'sse2']],
   ['qemu64', ['sse2']],
 ])('an emulated %s with an empty PATH', ([cpu, targets], context) => {
