@@ -29,6 +29,7 @@ testProbes(
     keyed: (x) => MATERIALS[x > 0.5 ? 'glass' : 'water'].index,
     map: (x, y, i) => BY_CODE.get(i % 11) ?? -1,
     texts: (x, y, i) => WORDS[i % 100].charCodeAt(1) + PRICES[WORDS[i % 100]] + STOPS.has(WORDS[i % 100]),
+    identity: (x, y, i) => (SQUARES.subarray(i % 9) === BITS) + 2 * (PLACES[i % 40] === PLACES[3]),
     pairs: () => {
       let sum = 0;
       for (const [code, price] of BY_CODE) sum += code * price;

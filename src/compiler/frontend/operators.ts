@@ -4,10 +4,9 @@ import type { Value } from '../ir/ir.ts';
 import type { PureOp } from '../ir/ops.ts';
 import type { MathFunction } from '../math/library.ts';
 import { refuseComputedString, selectOver, toBoolean, toInt32, toNumber } from './conversions.ts';
-import { isCopy } from './objects.ts';
+import { isSameObject } from './identity.ts';
 import { hasProperty, isInstance } from './properties.ts';
 import { addStrings } from './strings.ts';
-import { isSameRow } from './tables.ts';
 import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import {
@@ -129,27 +128,7 @@ function optionEquals(t: Translator, x: Val, y: Val, strict: boolean): Value {
       answerFor(t, x, `is ${String(value)}`, (text: string) => text === value),
     );
   }
-  const isLocal = (value: Val): boolean => value.kind === 'object' || value.kind === 'closure';
-  const mayBeOriginal = (copy: Val, other: Val): boolean =>
-    isCopy(t, copy) && (other.kind === 'host' || other.kind === 'row' || isCopy(t, other));
-  const mayBeSame =
-    (x.kind === 'object' && y.kind === 'object' && x.aliases.has(y)) || mayBeOriginal(x, y) || mayBeOriginal(y, x);
-  if ((isLocal(x) || isLocal(y)) && !mayBeSame) return b.bool(false);
-  if (x.kind === 'row' && y.kind === 'row') return isSameRow(t, x, y);
-  const [first, second] = [x, y].map((value) => {
-    if (value.kind === 'host') return value.path;
-    const whole =
-      value.kind === 'view' && value.offset === b.f64(0) && value.length === t.param(value.array.length, '');
-    return whole ? t.env.inputs.arrays.get(value.array)?.path : undefined;
-  });
-  if (x.kind === 'row' && second) return isSameRow(t, x, second);
-  if (y.kind === 'row' && first) return isSameRow(t, y, first);
-  if (!first || !second)
-    t.refuse(
-      'Whether these are the same object is not known until the loop runs',
-      'Compare an index or a field instead.',
-    );
-  return b.bool(t.env.inputs.areSame(first, second));
+  return isSameObject(t, x, y);
 }
 
 export function unary(t: Translator, operator: Exclude<UnaryOperator, 'delete'>, operand: Val): Val {
