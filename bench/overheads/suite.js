@@ -29,9 +29,9 @@ function smallCallNanoseconds(target) {
   return (fastestSeconds([['batch', batch]], arrays).batch / calls) * 1e9;
 }
 
-function firstCalls(target) {
+function firstCalls(target, name) {
   const caches = Array.from({ length: 5 }, scratchFolder);
-  const run = (cache) => probe(new URL('first-call.js', import.meta.url), { target, cache });
+  const run = (cache) => probe(new URL('first-call.js', import.meta.url), { target, cache }, name);
   const cold = caches.map(run);
   const cached = caches.map(run);
   return {
@@ -42,14 +42,16 @@ function firstCalls(target) {
 }
 
 export function measure({ target }) {
-  const { importMs, coldMs, cachedMs } = firstCalls(target);
+  const [small, large] = ['brighten', 'blackscholes'].map((name) => firstCalls(target, name));
   const { idlePercent, workerMegabytes } = probe(new URL('idle-pool.js', import.meta.url), { target });
   return {
     'speed-up of two threads on rising work': rounded(twoThreadSpeedUp(target)),
     'a call on 16 elements (ns)': rounded(smallCallNanoseconds(target)),
-    'import (ms)': rounded(importMs),
-    'first call, empty cache (ms)': rounded(coldMs),
-    'first call, from the disk cache (ms)': rounded(cachedMs),
+    'import (ms)': rounded(small.importMs),
+    'first call, empty cache (ms)': rounded(small.coldMs),
+    'first call, from the disk cache (ms)': rounded(small.cachedMs),
+    'first call of blackscholes, empty cache (ms)': rounded(large.coldMs),
+    'first call of blackscholes, from the disk cache (ms)': rounded(large.cachedMs),
     'idle pool (% of a core)': rounded(idlePercent),
     'one worker (MB)': rounded(workerMegabytes),
   };
