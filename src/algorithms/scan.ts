@@ -93,8 +93,10 @@ function scanBlock(array: TypedArray, block: number, before: Sum, exclusive: boo
 }
 
 function checkedExclusive(options: ScanOptions): boolean {
-  if (typeof options !== 'object' || options === null) {
-    throw new TypeError(`The options of scan must be an object such as { exclusive: true }, but got ${show(options)}.`);
+  if (typeof options !== 'object' || options === null || Symbol.iterator in options) {
+    throw new TypeError(
+      `scan adds in place. Its options must be an object such as { exclusive: true }, but got ${show(options)}.`,
+    );
   }
   const { exclusive = false, ...others } = options;
   const [unknown] = Object.keys(others);

@@ -6,6 +6,7 @@ import { powerOfTwoAtLeast } from '../bits/index.ts';
 import { alloc, isAllocated } from '../runtime/alloc.ts';
 import { exportedBy } from '../runtime/exported.ts';
 import { currentSettings } from '../runtime/settings.ts';
+import { show } from '../runtime/show.ts';
 import type { TypedArray } from '../runtime/typed-arrays.ts';
 import type { TaskHandle } from '../tasks/spawn.ts';
 import { type Bounds, boundsOf, decode, Encoding, encode, type Width } from './keys.ts';
@@ -23,8 +24,15 @@ const MIN_PARALLEL_KEYS = 4 * KEYS_PER_TASK;
 const PARTS_PER_THREAD = 4;
 
 /** Sorts a typed array in place, in the order of its own `sort()`: -0 before 0, and NaN last. Returns the array. */
-export function sort<Values extends TypedArray>(array: Values): Values {
+export function sort<Values extends TypedArray>(array: Values): Values;
+export function sort(array: TypedArray, order?: unknown): TypedArray {
   checkArray('sort', array);
+  // `arrays.map(sort)` passes an index.
+  if (order !== undefined && typeof order !== 'number') {
+    throw new TypeError(
+      `sort takes no comparator or options, but got ${show(order)}. For descending order, call reverse() on its result.`,
+    );
+  }
   atCallersLine(sort, () => {
     if (array.length < MIN_RADIX_LENGTH || array.byteLength > MAX_RADIX_BYTES) array.sort();
     else if (array.BYTES_PER_ELEMENT <= 2) sortByCounting(array as Uint16Array);

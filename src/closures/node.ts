@@ -22,8 +22,9 @@ import { propertyBinding } from './property-binding.ts';
 import type { Stability } from './reassignments.ts';
 import type { Binding, Reflector } from './reflector.ts';
 import { scriptOf } from './running-module.ts';
+import type { Imported } from './script-summary.ts';
 import { originalLocation } from './source-maps.ts';
-import { stabilityOf } from './stability.ts';
+import { declaringImport, stabilityOf } from './stability.ts';
 
 /** The snapshots of the current batch. */
 let snapshots: Map<AnyFunction, ClosureSnapshot> | undefined;
@@ -119,6 +120,11 @@ function binding(fn: AnyFunction, name: string): Binding | undefined {
   const scope = scopeOf(fn, name);
   if (!scope) return undefined;
   return isLiveObject(scope) ? propertyBinding(scope.object, name) : new ClosureBinding(fn, name);
+}
+
+/** The import that `name` means inside `fn`, if it means one. As costly as a binding's `mutable`. */
+export function importOf(fn: AnyFunction, name: string): Imported | undefined {
+  return batch(() => declaringImport(name, closureOf(fn)));
 }
 
 function locateInScript(fn: AnyFunction, offset: number): SourceLocation | undefined {

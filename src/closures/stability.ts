@@ -21,19 +21,9 @@ const summaries = new Map<string, ScriptSummary | undefined>();
 
 /** For the variable `name`, which a closure finds in `scope`. Call it inside `withScripts`. */
 export function stabilityOf(name: string, scope: ScopeSnapshot, closure: ClosureSnapshot): Stability | 'hidden' {
-  const { location } = closure;
-  if (!location) return 'mutable';
-  const script = scriptOf(closure);
-  const summary = script && summaryOf(script);
-  if (!summary) return 'mutable';
-
-  const position = positionInText([location.lineNumber, location.columnNumber ?? 0], script);
-  const variable = summary.variables.findLast(
-    (candidate) =>
-      candidate.name === name &&
-      comparePositions(candidate.start, position) < 0 &&
-      comparePositions(position, candidate.end) < 0,
-  );
+  const found = lookUp(name, closure);
+  if (!found) return 'mutable';
+  const { script, summary, variable } = found;
   const ownsTopLevel = Boolean(script.embedderName) && scope.description !== 'Script';
   if (!variable) {
     const isParameter = ownsTopLevel && COMMONJS_PARAMETERS.includes(name);
@@ -42,6 +32,30 @@ export function stabilityOf(name: string, scope: ScopeSnapshot, closure: Closure
   if (variable.hidden) return 'hidden';
   if (variable.topLevel && !ownsTopLevel) return 'mutable';
   return follow(script, variable.stability, new Set()) ?? 'mutable';
+}
+
+/** The import that declares a closure's variable, if one does. Call it inside `withScripts`. */
+export function declaringImport(name: string, closure: ClosureSnapshot): Imported | undefined {
+  const source = lookUp(name, closure)?.variable?.stability;
+  return typeof source === 'object' ? source : undefined;
+}
+
+/** Undefined when the closure's script cannot be read. */
+function lookUp(name: string, closure: ClosureSnapshot) {
+  const { location } = closure;
+  if (!location) return undefined;
+  const script = scriptOf(closure);
+  const summary = script && summaryOf(script);
+  if (!summary) return undefined;
+
+  const position = positionInText([location.lineNumber, location.columnNumber ?? 0], script);
+  const variable = summary.variables.findLast(
+    (candidate) =>
+      candidate.name === name &&
+      comparePositions(candidate.start, position) < 0 &&
+      comparePositions(position, candidate.end) < 0,
+  );
+  return { script, summary, variable };
 }
 
 /** Follows imports to their declarations. Undefined when no module on the way exports the name. */

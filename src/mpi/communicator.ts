@@ -2,7 +2,7 @@ import { callerSite } from '../closures/call-site.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
 import { type Across, acrossRanks, type Operation, type RankExchange, type TypedArray } from '../launch/across.ts';
 import { traced, tracing } from '../trace/hooks.ts';
-import { requireInteger } from './arguments.ts';
+import { requireInteger, show } from './arguments.ts';
 import { allgather, alltoall, broadcast, gather, scatter } from './distribution.ts';
 import { type Group, subgroupOf } from './group.ts';
 import { MAX_INT, mpi, newHandle, UNDEFINED } from './library.ts';
@@ -11,6 +11,13 @@ import { Membership } from './membership.ts';
 import { createRankExchange } from './rank-exchange.ts';
 import { allreduce, reduce, scan } from './reductions.ts';
 import { Call } from './signature.ts';
+
+const PARAMETERS = {
+  reduce: 'data, operation, root',
+  allreduce: 'data, operation',
+  scan: 'data, operation',
+  alltoall: 'data, into',
+} as const;
 
 /** Shows a call in traces, at the line that called `method`. */
 function timed<Result>(method: AnyFunction, call: () => Result): Result {
@@ -95,19 +102,27 @@ export class Communicator implements Across {
   }
 
   /** Combines all ranks' `data`, element by element, into the root's. Returns it there, and `undefined` elsewhere. */
-  reduce<Data extends TypedArray>(data: Data, operation: Operation = 'add', root: number = 0): Data | undefined {
+  reduce<Data extends TypedArray>(
+    data: Data,
+    operation: Operation = 'add',
+    root: number = 0,
+    ...surplus: []
+  ): Data | undefined {
+    if (surplus.length > 0) this.#refuse('reduce', surplus);
     timed(this.reduce, () => reduce(this.#membership.roll, data, operation, root));
     return this.rank === root ? data : undefined;
   }
 
   /** Combines all ranks' `data`, element by element, in place on every rank, and returns it. */
-  allreduce<Data extends TypedArray>(data: Data, operation: Operation = 'add'): Data {
+  allreduce<Data extends TypedArray>(data: Data, operation: Operation = 'add', ...surplus: []): Data {
+    if (surplus.length > 0) this.#refuse('allreduce', surplus);
     timed(this.allreduce, () => allreduce(this.#membership.roll, data, operation));
     return data;
   }
 
   /** Combines the `data` of ranks 0 to this one, element by element, in place, and returns it. */
-  scan<Data extends TypedArray>(data: Data, operation: Operation = 'add'): Data {
+  scan<Data extends TypedArray>(data: Data, operation: Operation = 'add', ...surplus: []): Data {
+    if (surplus.length > 0) this.#refuse('scan', surplus);
     timed(this.scan, () => scan(this.#membership.roll, data, operation));
     return data;
   }
@@ -132,8 +147,15 @@ export class Communicator implements Across {
   }
 
   /** Cuts `data` into `size` blocks. Block j of rank i becomes block i of rank j's `into`, which is returned. */
-  alltoall<Data extends TypedArray>(data: Data, into: Data = data): Data {
+  alltoall<Data extends TypedArray>(data: Data, into: Data = data, ...surplus: []): Data {
+    if (surplus.length > 0) this.#refuse('alltoall', surplus);
     timed(this.alltoall, () => alltoall(this.#membership.roll, data, into));
     return into;
+  }
+
+  /** An array for the result, options or counts, as other bindings of MPI take, must not be ignored in silence. */
+  #refuse(method: keyof typeof PARAMETERS, [first]: readonly unknown[]): never {
+    const cause = `it takes only (${PARAMETERS[method]}), but was also given ${show(first)}`;
+    return this.#membership.roll.fail(new TypeError(`${method}: ${cause}`));
   }
 }

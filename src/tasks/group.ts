@@ -5,13 +5,14 @@ import { show } from '../runtime/show.ts';
 import { running, type Waiter } from './frame.ts';
 import { helpUntilFinished } from './joining.ts';
 import { type Spawned, type Sponsor, spawn, type TaskHandle } from './spawn.ts';
-import { type Task, taskDefinition } from './task-object.ts';
+import { functionTask } from './task.ts';
+import { taskDefinition } from './task-object.ts';
 import { Alarm } from './task-record.ts';
 
 /** Tasks that are waited for, and cancelled, together. */
 export interface TaskGroup {
-  /** Like `task.spawn(...args)`, as a member of this group. After `wait`, it starts the group afresh. */
-  spawn<Args extends unknown[], Result>(task: Task<Args, Result>, ...args: Args): TaskHandle<Result>;
+  /** Spawns a task, or a function made into one, as a member of this group. After `wait`, it starts the group afresh. */
+  spawn<Args extends unknown[], Result>(task: (...args: Args) => Result, ...args: Args): TaskHandle<Result>;
   /** Runs tasks until none of the group's is left. Then throws the first error of any, which cancelled the others. */
   wait(): void;
   /** Skips the tasks that have not begun, in this group and in all that its tasks have started. */
@@ -31,7 +32,13 @@ export interface EnclosingGroup {
 }
 
 /** A new, empty group. Made inside a task, it is a child of that task's group. */
-export function taskGroup(): TaskGroup {
+export function taskGroup(...none: []): TaskGroup {
+  if (none.length > 0) {
+    throw new TypeError(
+      'taskGroup takes no arguments. Call spawn and wait on the group that it returns. ' +
+        "A group that is made inside a task is a child of that task's group.",
+    );
+  }
   return new Group();
 }
 
@@ -65,9 +72,15 @@ class Group implements TaskGroup, Sponsor, Waiter {
   #hasWaited = false;
   #firstFailure: Spawned | undefined;
 
-  spawn<Args extends unknown[], Result>(task: Task<Args, Result>, ...args: Args): TaskHandle<Result> {
-    const definition = taskDefinition(task);
-    if (!definition) throw new TypeError(`A group's spawn needs a task, made by task(fn), but got ${show(task)}.`);
+  get [Symbol.toStringTag](): string {
+    return 'TaskGroup';
+  }
+
+  spawn<Args extends unknown[], Result>(task: (...args: Args) => Result, ...args: Args): TaskHandle<Result> {
+    if (typeof task !== 'function') {
+      throw new TypeError(`A group's spawn needs a task or a function, then its arguments, but got ${show(task)}.`);
+    }
+    const definition = taskDefinition(functionTask(task, this.spawn))!;
     if (running.frame !== this.#frame) throw new Error('Only the task that made a group may spawn into it.');
     return spawn(definition.prepare(), args, this) as TaskHandle<Result>;
   }

@@ -2,6 +2,7 @@ import { callerSite } from '../closures/call-site.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
 import { exportedBy } from '../runtime/exported.ts';
 import { show } from '../runtime/show.ts';
+import type { AsyncOptions } from '../runtime/supervise.ts';
 import { routineFor } from './copy/snapshot.ts';
 import { moduleUrl } from './host.ts';
 import { moduleTask } from './module-task.ts';
@@ -9,9 +10,12 @@ import { type AnyTask, makeTask, type Task, taskDefinition } from './task-object
 
 /**
  * Makes a function ready to run on the pool. Other threads get read-only copies of the helpers and constants that it
- * captures, and share its arrays from `alloc`.
+ * captures, and share its arrays from `alloc`. `options` are those of `with`.
  */
-export function task<Args extends unknown[], Result>(fn: (...args: Args) => Result): Task<Args, Result>;
+export function task<Args extends unknown[], Result>(
+  fn: (...args: Args) => Result,
+  options?: AsyncOptions,
+): Task<Args, Result>;
 /**
  * Makes a module's export ready to run on the pool. Each thread loads the module, and so has its own module state.
  * `url` is a file URL or an absolute path, such as `new URL('./work.js', import.meta.url)`.
@@ -19,13 +23,23 @@ export function task<Args extends unknown[], Result>(fn: (...args: Args) => Resu
 export function task<Args extends unknown[] = unknown[], Result = unknown>(
   url: string | URL,
   exportName?: string,
+  options?: AsyncOptions,
 ): Task<Args, Result>;
-export function task(source: AnyFunction | string | URL, exportName: unknown = 'default'): AnyTask {
-  if (typeof source === 'function') {
-    if (taskDefinition(source)) return source as AnyTask;
-    const site = callerSite(source.name, task);
-    return makeTask({ site, source, prepare: () => routineFor(source, site) });
-  }
+export function task(source: AnyFunction | string | URL, second?: unknown, third?: unknown): AnyTask {
+  const [made, options] =
+    typeof source === 'function' ? [functionTask(source, task), second] : [exportTask(source, second), third];
+  // `functions.map(task)` passes an index.
+  return options === undefined || typeof options === 'number' ? made : made.with(options as AsyncOptions);
+}
+
+/** `caller` is the public function that is running, which the task's location lies above. */
+export function functionTask(source: AnyFunction, caller: AnyFunction): AnyTask {
+  if (taskDefinition(source)) return source as AnyTask;
+  const site = callerSite(source.name, caller);
+  return makeTask({ site, source, prepare: () => routineFor(source, site) });
+}
+
+function exportTask(source: unknown, exportName: unknown = 'default'): AnyTask {
   const url = typeof source === 'string' || source instanceof URL ? moduleUrl(source) : undefined;
   if (url === undefined) {
     throw new TypeError(

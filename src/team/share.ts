@@ -25,9 +25,7 @@ export function share(count: number, options?: ShareOptions): IterableIterator<n
  */
 export function share<Item>(range: Iterable<Item>, options?: ShareOptions): IterableIterator<Item>;
 export function share(range: number | Iterable<unknown>, options: ShareOptions = {}): IterableIterator<unknown> {
-  const { schedule, chunk } = changeSettings(currentSettings(), options);
-  const other = Object.keys(options).find((name) => name !== 'schedule' && name !== 'chunk');
-  if (other) throw new TypeError(`share has no option '${other}'. Its options are schedule and chunk.`);
+  const { schedule, chunk } = changeSettings(currentSettings(), checked(options));
   const items = itemsOf(range);
   const member = memberFor('share');
   const state = member?.region.state;
@@ -110,6 +108,18 @@ function* claimedRuns({ count, schedule, chunk }: Plan, state: TeamState): Gener
     if (first === end) return;
     yield [first * chunkSize, Math.min(end * chunkSize, count)];
   }
+}
+
+function checked(options: ShareOptions): ShareOptions {
+  if (typeof options !== 'object' || options === null) {
+    throw new TypeError(
+      `The options of share must be an object, but got ${show(options)}. ` +
+        "Write for (const i of share(parallel(start, end), { schedule: 'dynamic' })).",
+    );
+  }
+  const other = Object.keys(options).find((name) => name !== 'schedule' && name !== 'chunk');
+  if (other) throw new TypeError(`share has no option '${other}'. Its options are schedule and chunk.`);
+  return options;
 }
 
 function itemsOf(range: unknown): Items<unknown> {

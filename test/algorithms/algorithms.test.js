@@ -142,6 +142,9 @@ test('bad arguments are named', () => {
   const detached = new Float64Array(4);
   structuredClone(detached.buffer, { transfer: [detached.buffer] });
   expect(() => sort([2, 1])).toThrow('sort needs a typed array, but got an Array.');
+  expect(() => sort(new Int32Array(2), (a, b) => b - a)).toThrow(/takes no comparator/);
+  expect([Int8Array.of(2, 1)].map(sort)).toEqual([Int8Array.of(1, 2)]);
+  expect(() => scan(new Int32Array(2), new Int32Array(2))).toThrow(/in place.*but got an Int32Array/);
   expect(() => sort(detached)).toThrow(/detached/);
   expect(() => scan(new DataView(new ArrayBuffer(4)))).toThrow(/scan needs a typed array/);
   expect(() => scan(new Int32Array(1), { inclusive: true })).toThrow(/no option 'inclusive'/);

@@ -182,3 +182,32 @@ test("in a bundle without the worker's entry, loops and tasks finish on the call
     expect.stringMatching(/mark 'lanewise' as external/),
   ]);
 });
+
+test("an imported threadId is each member's own, and import.meta is refused", async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'lanewise-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'members.mjs');
+  writeFileSync(
+    file,
+    `import { isMainThread, threadId } from 'node:worker_threads';
+    import * as threads from 'worker_threads';
+    export const own = () => [isMainThread, threadId > 0, threads.threadId === threadId, 'import.meta'];
+    export const shadowed = (threadId) => () => threadId;
+    export const meta = () => import.meta.url;`,
+  );
+  const lines = await outputOf(`${TASKS}
+    import { meta, own, shadowed } from ${JSON.stringify(pathToFileURL(file).href)};
+    console.log(team(own).join(' '), team(shadowed(0)).join());
+    console.log(await messageOf(() => team(meta)));`);
+  expect(lines[0]).toBe('true,false,true,import.meta false,true,true,import.meta 0,0');
+  expect(lines[1]).toMatch(/uses import\.meta cannot be copied .*members\.mjs:5:/);
+});
+
+test('an error in a timer that a task left behind is printed', async () => {
+  const { stderr, stdout } = await runScript(`${TASKS}
+    const fired = newCounter();
+    await task(() => void setTimeout(() => { process.on('exit', () => signal(fired)); throw new Error('late'); })).async();
+    waitFor(fired, 1);
+    console.log(await task(() => 7).async());`);
+  expect([stderr, stdout]).toEqual([expect.stringContaining('uncaught error on a worker: Error: late'), '7']);
+});

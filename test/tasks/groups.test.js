@@ -18,6 +18,14 @@ test('wait returns when all tasks have run, and the group can be used again', ()
   expect(group.cancelled).toBe(false);
 });
 
+test('a plain function is spawned as a task', () => {
+  const squares = alloc(Int32Array, 3);
+  const group = taskGroup();
+  for (let k = 0; k < 3; k++) group.spawn((offset) => squares.fill(k * k + offset, k, k + 1), 1);
+  group.wait();
+  expect([...squares]).toEqual([1, 2, 5]);
+});
+
 test('handles give the results', () => {
   const group = taskGroup();
   const square = task((x) => x * x);
@@ -124,6 +132,9 @@ test('an error in a nested group comes out of the outermost wait', () => {
 });
 
 test('bad arguments are named', () => {
-  expect(() => taskGroup().spawn(() => {})).toThrow(/needs a task, made by task\(fn\)/);
+  const group = taskGroup();
+  expect(() => group.spawn(0)).toThrow(/needs a task or a function.*but got 0/);
+  expect(() => taskGroup(group)).toThrow(/takes no arguments/);
+  expect(() => group.spawn(() => group.cancel())).toThrow(/'group' is a task group.*taskGroup\.current\(\)/s);
   expect(() => taskGroup.current().reportProgress(2)).toThrow(/from 0 to 1, but is 2/);
 });

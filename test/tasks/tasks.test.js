@@ -226,6 +226,13 @@ test('spawns on a large ordinary array do not all hold a copy at once', () => {
   expect(values.indexOf(0)).toBe(20);
 });
 
+test('options may be given when a task is made', async () => {
+  const signal = AbortSignal.abort('unwanted');
+  await expect(task(() => 1, { signal }).async()).rejects.toBe('unwanted');
+  expect(() => task(() => 1, { threads: 2 })).toThrow(/no option 'threads'/);
+  expect([() => 1].map(task)[0].spawn().join()).toBe(1);
+});
+
 describe('task(url, exportName)', () => {
   const work = new URL('./fixtures/work.js', import.meta.url);
 

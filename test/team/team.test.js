@@ -62,6 +62,7 @@ describe('team', () => {
     expect(() => team(where, { size: 2 })).toThrow(/no setting 'size'/);
     expect(() => single()).toThrow(/single needs a function/);
     expect(() => share(1.5)).toThrow(/share needs a range/);
+    expect(() => share(2, 8)).toThrow(/but got 8\. Write for \(const i of share\(parallel\(start, end\)/);
     expect(() => share(3, { threads: 2 })).toThrow(/no option 'threads'/);
     expect(() => ancestorThreadNum('1')).toThrow(/must be an integer/);
   });

@@ -41,6 +41,9 @@ Object.defineProperty(globalThis, 'console', {
   },
 });
 
+// A timer or a promise that a task left behind has no caller to throw to, and ends this worker.
+process.on('uncaughtExceptionMonitor', (error) => console.error('lanewise: uncaught error on a worker:', error));
+
 const port = parentPort!;
 void serve(workerData, {
   threadId: systemThreadId(),

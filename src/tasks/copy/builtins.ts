@@ -23,6 +23,17 @@ export function isStandardGlobal(name: string, value: unknown): boolean {
   return descriptor !== undefined && isStandard(name, descriptor) && Object.is(Reflect.get(globalThis, name), value);
 }
 
+export const THREADS_MODULE = 'worker_threads';
+
+export function isThreadsModule(specifier: string | undefined): boolean {
+  return specifier === THREADS_MODULE || specifier === `node:${THREADS_MODULE}`;
+}
+
+/** The exports of that module which differ between threads. They are primitives, so no identity tells their source. */
+export function isThreadFact(name: string): boolean {
+  return name === 'threadId' || name === 'isMainThread';
+}
+
 export function builtinPathOf(value: unknown): BuiltinNode | undefined {
   if (paths.size === 0) indexGlobals();
   return paths.get(value);

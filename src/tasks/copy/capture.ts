@@ -1,7 +1,7 @@
 /** Walks from a function through all that it captures, and writes a blueprint. */
 
 import { parseFunction } from '../../closures/function-source.ts';
-import { nodeReflector } from '../../closures/node.ts';
+import { importOf, nodeReflector } from '../../closures/node.ts';
 import type { Binding } from '../../closures/reflector.ts';
 import { KernelError } from '../../diagnostics/kernel-error.ts';
 import type { AnyFunction } from '../../diagnostics/location.ts';
@@ -14,7 +14,14 @@ import { objectKinds } from '../host.ts';
 import { Mirror } from '../mirror.ts';
 import { taskDefinition } from '../task-object.ts';
 import type { Blueprint, Node, Property, Reference, Slot } from './blueprint.ts';
-import { builtinPathOf, indexBuiltinModules, isStandardGlobal } from './builtins.ts';
+import {
+  builtinPathOf,
+  indexBuiltinModules,
+  isStandardGlobal,
+  isThreadFact,
+  isThreadsModule,
+  THREADS_MODULE,
+} from './builtins.ts';
 import { analyse } from './function-code.ts';
 import { type Guard, guardItems, guardProperties } from './guards.ts';
 
@@ -43,6 +50,8 @@ export type KernelCapturer = (kernel: AnyFunction, trail: Trail) => Omit<Extract
 const OWN_KEYS_OF_EVERY_FUNCTION = new Set<PropertyKey>(['name', 'length', 'arguments', 'caller']);
 const USE_A_MODULE =
   'Pass plain data or an array from alloc(), or let each thread make its own: export the function from a module, and use task(url, exportName).';
+const USE_OWN_GROUP =
+  "Inside a task, taskGroup.current() cancels the task's group, and taskGroup() makes a child group to spawn into.";
 
 export class Capture {
   /** The original of each node. */
@@ -144,6 +153,11 @@ export class Capture {
       const value = binding?.read();
       if (!binding || isStandardGlobal(name, value)) continue;
       const own: Trail = { name, fn, offset, isDirect: fn === this.#root || this.#isTaskBody(fn) };
+      const threadFact = isThreadFact(name) && importOf(fn, name);
+      if (threadFact && isThreadsModule(threadFact.from) && isThreadFact(threadFact.name)) {
+        bindings.push([name, this.#threadFact(threadFact.name)]);
+        continue;
+      }
       this.variables.push({ binding, value });
       bindings.push([
         name,
@@ -180,6 +194,9 @@ export class Capture {
   #part(object: object, members: ReadonlySet<string>, trail: Trail): Reference {
     return this.#add(undefined, () => {
       const properties = [...members].map((key): Property => {
+        if (isThreadFact(key) && isThreadsModule(builtinPathOf(Reflect.get(object, 'default'))?.module)) {
+          return { key, enumerable: true, value: this.#threadFact(key) };
+        }
         const value: unknown = Reflect.get(object, key);
         this.guards.push(() => Object.is(Reflect.get(object, key), value));
         return { key, enumerable: true, value: this.#slot(value, below(trail, key)) };
@@ -230,6 +247,10 @@ export class Capture {
       properties: this.#properties(object, trail, () => true),
       isPrototype: false,
     };
+  }
+
+  #threadFact(name: string): Reference {
+    return this.#add(undefined, () => ({ kind: 'builtin', module: THREADS_MODULE, path: [name] }));
   }
 
   #globalClass(object: object): Reference {
@@ -342,6 +363,7 @@ function classWithPrototype(object: object): AnyFunction | undefined {
 /** Refuses an object whose properties are not the whole of it: a socket, a promise, a generator, a `#private` field. */
 function checkHasNoHiddenState(object: object, trail: Trail): void {
   if (objectKinds.isGeneratorObject(object)) throw refusal(trail, 'is a running generator');
+  if (Reflect.get(object, Symbol.toStringTag) === 'TaskGroup') throw refusal(trail, 'is a task group', USE_OWN_GROUP);
   // The prototype of an old-style class may extend a built-in one, and has no state.
   if (Object.hasOwn(object, 'constructor')) return;
   for (

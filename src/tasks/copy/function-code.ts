@@ -1,5 +1,5 @@
 /** What a function's text says about copying it: its code for another thread, and how it uses its captures. */
-import type { Class, Identifier, Node as SyntaxNode } from 'acorn';
+import { type Class, type Identifier, type Node as SyntaxNode, tokenizer, tokTypes } from 'acorn';
 import type { Scope } from 'eslint-scope';
 import type { FunctionSource } from '../../closures/function-source.ts';
 import type { ScopeNode } from '../../closures/scope-analysis.ts';
@@ -124,6 +124,14 @@ function obstacleIn(
       hint: 'Copy what it needs into constants first: const { size } = this.',
     };
   }
+  const importMeta = offsetOfImportMeta(text);
+  if (importMeta >= 0) {
+    return {
+      offset: importMeta,
+      cause: 'A function that uses import.meta cannot be copied to other threads',
+      hint: 'Copy what it needs into a constant first: const { url } = import.meta.',
+    };
+  }
   const staticPrivate = (isClass(node) ? node.body.body : []).find(
     (member) => member.type === 'PropertyDefinition' && member.static && member.key.type === 'PrivateIdentifier',
   );
@@ -134,6 +142,14 @@ function obstacleIn(
       hint: 'Export the function from a module, and use task(url, exportName).',
     }
   );
+}
+
+function offsetOfImportMeta(text: string): number {
+  if (!text.includes('import.meta')) return -1;
+  const tokens = [...tokenizer(text, { ecmaVersion: 'latest' })];
+  const isImportMeta = ({ type, start }: (typeof tokens)[number]): boolean =>
+    type === tokTypes._import && text.startsWith('import.meta', start);
+  return tokens.find(isImportMeta)?.start ?? -1;
 }
 
 function usesOuterThis(scope: Scope): boolean {
