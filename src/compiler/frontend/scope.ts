@@ -56,7 +56,10 @@ export function isFunctionNode(node: AnyNode): boolean {
 /** Visits `node` and what is inside it. `visit` returns false to skip a node's children. */
 export function walk(node: AnyNode, visit: (node: AnyNode) => boolean | undefined): void {
   if (visit(node) === false) return;
-  for (const child of Object.values(node).flat()) if (typeof child?.type === 'string') walk(child, visit);
+  for (const part of Object.values(node)) {
+    if (typeof part !== 'object' || part === null) continue;
+    for (const child of Array.isArray(part) ? part : [part]) if (typeof child?.type === 'string') walk(child, visit);
+  }
 }
 
 export function boundNames(pattern: Pattern | null): Identifier[] {
