@@ -1,9 +1,10 @@
 /** Asks a function about itself, through the probe that the plugin gave it. See src/plugin/probe.ts. */
 import type { AnyNode, Function as FunctionNode } from 'acorn';
 import { type AnyClass, parseFunctionText } from '../closures/function-source.ts';
+import { LineIndex } from '../closures/positions.ts';
 import { isFunctionNode, walk } from '../compiler/frontend/scope.ts';
 import type { AnyFunction } from '../diagnostics/location.ts';
-import { type Origin, PROBE, type ProbeArguments, type Reader } from '../plugin/probe.ts';
+import { type Excerpt, type Origin, PROBE, type ProbeArguments, type Reader } from '../plugin/probe.ts';
 
 export interface Capture {
   /** How the function's text reaches the value: `['x']`, `['namespace', 'x']`, `['interop', CALL]` or `['#x']`. */
@@ -78,12 +79,22 @@ function someOfAnything(): Iterator<object> {
   return Array(LONGEST_ARRAY_PATTERN).fill(ANYTHING).values();
 }
 
-function interpret(...[settled, changing, origin]: ProbeArguments): Description {
-  const captures = [...settled, ...changing].flatMap((read, index) => {
+function interpret(...[settled, changing, given]: ProbeArguments): Description {
+  const globals = typeof given === 'object' ? given.globals : [];
+  const variables = changing.length - globals.length;
+  const replaced = changing.slice(variables).filter((read, k) => pathOfReader(read)?.join('.') !== globals[k]);
+  const origin = replaced.length > 0 ? startOf(given as Excerpt) : given;
+  const captures = [...settled, ...changing.slice(0, variables), ...replaced].flatMap((read, index) => {
     const path = typeof origin === 'object' ? origin.names[index]!.split('.') : pathOfReader(read);
     return path ? { path, read, isSettled: index < settled.length } : [];
   });
   return { captures, origin };
+}
+
+function startOf(excerpt: Excerpt): Origin {
+  const { file, text } = excerpt.source();
+  const [line, column] = new LineIndex(text).positionOf(excerpt.start);
+  return `${file}:${line + 1}:${column + 1}`;
 }
 
 /** Undefined when a minifier has put a constant in place of the variable, as it then has in the function too. */

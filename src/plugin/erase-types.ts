@@ -7,7 +7,7 @@
  * Enums, namespaces, parameter properties and JSX do something when they run. They stay in the text, which then does
  * not parse as JavaScript. In the tree they become plain nodes that declare the same variables.
  */
-import type { Program } from 'acorn';
+import type { Node, Program } from 'acorn';
 import MagicString from 'magic-string';
 
 /** acorn has no types for TypeScript's nodes. */
@@ -104,6 +104,25 @@ function plainEquivalent(node: Tree): Tree {
   if (node.type === 'TSParameterProperty') return node.parameter as Tree;
   if (!/^TS(Enum|Module|ImportEquals)Declaration$/.test(node.type)) return node;
   const { start, end, range, id } = node;
-  const declarator = { type: 'VariableDeclarator', start, end, range, id, init: null };
+  const init = node.type === 'TSModuleDeclaration' ? asFunction(node.body as Tree) : null;
+  const declarator = { type: 'VariableDeclarator', start, end, range, id, init };
   return { type: 'VariableDeclaration', start, end, range, kind: 'var', declarations: [declarator] };
+}
+
+/** A namespace's body has a function's scope. An asynchronous one gets no probe. */
+function asFunction(inner: Tree): Tree {
+  const { start, end, range } = inner;
+  const body = {
+    type: 'BlockStatement',
+    start,
+    end,
+    range,
+    body: inner.type === 'TSModuleBlock' ? inner.body : [inner],
+  };
+  return { type: 'ArrowFunctionExpression', start, end, range, async: true, params: [], body, isNamespace: true };
+}
+
+/** Its variables may be properties, which any code can assign to. */
+export function isNamespaceBody(node: Node): boolean {
+  return 'isNamespace' in node;
 }

@@ -21,9 +21,10 @@ export function addProbes(output: MagicString, module: ParsedModule, source: Mod
   const excerpts = new Set(detail === 'text' ? excerptable(units, module.code) : []);
 
   function originOf(unit: Unit): string | undefined {
-    const { start, node, settled, changing } = unit;
+    const { start, node, settled, changing, globals } = unit;
     if (excerpts.has(unit)) {
-      return `{source:${SOURCE},start:${start},end:${node.end},names:${JSON.stringify([...settled, ...changing])}}`;
+      const lists = `names:${asLiteral([...settled, ...changing])},globals:${asLiteral(globals)}`;
+      return `{source:${SOURCE},start:${start},end:${node.end},${lists}}`;
     }
     const [line, column] = lines.positionOf(start);
     return detail === 'none' ? undefined : JSON.stringify(`${source.file}:${line + 1}:${column + 1}`);
@@ -32,7 +33,8 @@ export function addProbes(output: MagicString, module: ParsedModule, source: Mod
   for (const unit of units) {
     const origin = originOf(unit);
     if (unit.isSelfContained && unit.changing.length === 0 && !origin) continue;
-    const readers = [unit.settled, unit.changing].map((names) => `[${names.map(readerOf)}]`);
+    const changing = excerpts.has(unit) ? [...unit.changing, ...unit.globals] : unit.changing;
+    const readers = [unit.settled, changing].map((names) => `[${names.map(readerOf)}]`);
     insertProbe(output, unit, `globalThis.${PROBE}?.(${origin ? [...readers, origin] : readers})`);
   }
   if (excerpts.size === 0) return;
@@ -43,7 +45,9 @@ export function addProbes(output: MagicString, module: ParsedModule, source: Mod
 
 /** The units whose text is plain JavaScript. A class and its methods go together, to agree on `#private` names. */
 function excerptable(units: readonly Unit[], code: string): Unit[] {
-  const plain = new Set(units.filter(({ start, node }) => isJavaScript(code.slice(start, node.end))));
+  const plain = new Set(
+    units.filter(({ start, node, needsBundler }) => !needsBundler && isJavaScript(code.slice(start, node.end))),
+  );
   const others = units.filter((unit) => !plain.has(unit) && unit.changing.some((name) => name.startsWith('#')));
   return [...plain].filter((unit) => !others.some(({ node }) => contains(node, unit.node)));
 }
@@ -73,6 +77,6 @@ function insertProbe(output: MagicString, { node: { body } }: Unit, probe: strin
 }
 
 /** Other plugins search a module's text for imports, URLs and comments, so the copy shows them no punctuation. */
-function asLiteral(source: ModuleSource): string {
-  return JSON.stringify(source).replace(/[(/<]|\.(?=meta|env)/g, (mark) => `\\x${mark.charCodeAt(0).toString(16)}`);
+function asLiteral(value: ModuleSource | readonly string[]): string {
+  return JSON.stringify(value).replace(/[(/<]|\.(?=meta|env)/g, (mark) => `\\x${mark.charCodeAt(0).toString(16)}`);
 }

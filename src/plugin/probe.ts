@@ -30,6 +30,11 @@ export interface Excerpt {
   readonly end: number;
   /** What each reader reads, in their order: `variable`, `namespace.member` or `#member`. */
   readonly names: readonly string[];
+  /**
+   * What the last readers read: globals that a bundler may replace, as `define` does. If one of these readers has
+   * changed, so has the function, and the excerpt no longer stands for it.
+   */
+  readonly globals: readonly string[];
 }
 
 export interface ModuleSource {

@@ -1,5 +1,6 @@
 /** The functions and classes of a module, and what each takes from outside. */
 import type {
+  AnyNode,
   Class,
   Function as FunctionNode,
   Identifier,
@@ -11,7 +12,9 @@ import type {
 import type { Reference, Scope } from 'eslint-scope';
 import { Reassignments } from '../closures/reassignments.ts';
 import { analyzeScopes, type ScopeNode } from '../closures/scope-analysis.ts';
+import { contains } from '../compiler/frontend/outline.ts';
 import { walk } from '../compiler/frontend/scope.ts';
+import { isNamespaceBody } from './erase-types.ts';
 import type { ParsedModule } from './parse-module.ts';
 
 export interface Unit {
@@ -23,10 +26,16 @@ export interface Unit {
   /** Each is `variable`, `namespace.member` or `#member`. */
   readonly settled: readonly string[];
   readonly changing: readonly string[];
+  /** Those that a bundler may replace. Each is `global`, or `global.member` to any depth. */
+  readonly globals: readonly string[];
+  /** Only the bundler's text of it can be compiled. */
+  readonly needsBundler: boolean;
 }
 
 /** A bundler turns these into ordinary variables. */
 const COMMONJS_VARIABLES = ['exports', 'module'];
+/** Globals of Node that bundlers replace, or whose members they replace. */
+const REPLACED_GLOBALS = ['process', 'global', 'globalThis', 'Buffer'];
 
 /** Outer units come before inner ones. Those that no kernel can call are left out. */
 export function findUnits({ program, code, isModule }: ParsedModule): Unit[] {
@@ -36,7 +45,9 @@ export function findUnits({ program, code, isModule }: ParsedModule): Unit[] {
 
   const members = new Map<Node, MemberExpression>();
   const methods = new Map<Node, MethodDefinition | Property>();
+  const resolvedByBundler: Node[] = [];
   walk(program, (node) => {
+    if (isResolvedByBundler(node)) resolvedByBundler.push(node);
     if (node.type === 'MemberExpression' && !node.computed && node.property.type === 'Identifier') {
       members.set(node.object, node);
     }
@@ -50,11 +61,19 @@ export function findUnits({ program, code, isModule }: ParsedModule): Unit[] {
   const isSettled = ({ resolved }: Reference): boolean =>
     resolved !== null &&
     resolved.defs[0]?.type !== 'ImportBinding' &&
+    !isNamespaceBody(resolved.scope.block as Node) &&
     reassignments.stabilityOf(resolved) !== 'mutable';
   const isCapture = ({ resolved, identifier }: Reference): boolean =>
     resolved !== null || (!isModule && COMMONJS_VARIABLES.includes(identifier.name));
   const spell = (references: Reference[]): string[] => [
     ...new Set(references.filter(isCapture).flatMap((reference) => spellings(reference, members))),
+  ];
+  const globalsAmong = (references: Reference[]): string[] => [
+    ...new Set(
+      references
+        .filter((reference) => !isCapture(reference) && mayBeReplaced(reference.identifier.name))
+        .flatMap(({ identifier }) => pathsFrom(identifier as Identifier, members)),
+    ),
   ];
 
   return manager.scopes.filter(isCallable).flatMap((scope) => {
@@ -64,14 +83,30 @@ export function findUnits({ program, code, isModule }: ParsedModule): Unit[] {
     if (method?.kind === 'constructor') return [];
     const references = outsideReferences(scope);
     const isStatic = method?.type === 'MethodDefinition' && method.static;
+    const privates = privateNames(node);
     return {
       node,
       start: isStatic ? code.indexOf('static', method.start) + 'static'.length : (method ?? node).start,
       isSelfContained: references.length === 0,
       settled: spell(references.filter(isSettled)),
-      changing: [...spell(references.filter((reference) => !isSettled(reference))), ...privateNames(node)],
+      changing: [...spell(references.filter((reference) => !isSettled(reference))), ...privates],
+      globals: globalsAmong(references),
+      // One method cannot turn to the bundler's text alone, since that may spell the private names otherwise.
+      needsBundler:
+        resolvedByBundler.some((inner) => contains(node, inner)) ||
+        (privates.length > 0 && globalsAmong(scope.through).length > 0),
     };
   });
+}
+
+function isResolvedByBundler(node: AnyNode): boolean {
+  if (node.type === 'MetaProperty') return node.meta.name === 'import';
+  return node.type === 'ImportExpression' || (node.type === 'Identifier' && node.name === 'require');
+}
+
+/** Built-ins are left out, because a minifier respells some, such as `Infinity`. */
+function mayBeReplaced(name: string): boolean {
+  return !(name in globalThis) || REPLACED_GLOBALS.includes(name);
 }
 
 function isCallable({ type, block }: Scope): boolean {
@@ -105,12 +140,18 @@ function outsideReferences({ block, through, set }: Scope): Reference[] {
 function spellings({ identifier, resolved }: Reference, members: ReadonlyMap<Node, MemberExpression>): string[] {
   const definition = resolved?.defs[0];
   if (definition?.type !== 'ImportBinding') return [identifier.name];
-  const paths = [identifier.name];
-  for (let member = members.get(identifier as Identifier); member; member = members.get(member)) {
-    paths.push(`${paths.at(-1)}.${(member.property as Identifier).name}`);
-  }
+  const paths = pathsFrom(identifier as Identifier, members);
   const first = definition.node.type === 'ImportNamespaceSpecifier' && paths.length > 1 ? 1 : 0;
   return paths.slice(first, first + 2);
+}
+
+/** `a`, `a.b` and `a.b.c`, for the `a` of `a.b.c`. */
+function pathsFrom(identifier: Identifier, members: ReadonlyMap<Node, MemberExpression>): string[] {
+  const paths = [identifier.name];
+  for (let member = members.get(identifier); member; member = members.get(member)) {
+    paths.push(`${paths.at(-1)}.${(member.property as Identifier).name}`);
+  }
+  return paths;
 }
 
 function privateNames(node: FunctionNode | Class): string[] {

@@ -14,8 +14,14 @@ function transform(text, { file = 'a.ts', warn, ...options } = {}) {
   return lanewise.vite(options).transform.handler.call({ warn }, text, `${process.cwd()}/${file}`)?.code;
 }
 
-function load(text, { minify = true, target = 'esnext', ...options } = {}) {
-  const { code } = transformSync(transform(text, options) ?? text, { loader: 'tsx', format: 'cjs', minify, target });
+function load(text, { minify = true, target = 'esnext', define = {}, ...options } = {}) {
+  const { code } = transformSync(transform(text, options) ?? text, {
+    loader: 'tsx',
+    format: 'cjs',
+    minify,
+    target,
+    define,
+  });
   const module = { exports: {} };
   compileFunction(code, ['module', 'exports'])(module, module.exports);
   return module.exports;
@@ -137,6 +143,33 @@ test('enums, parameter properties and JSX keep working, and their functions tell
   expect([new Box(2).area(), view()]).toEqual([30, { gap: [5] }]);
   expect(valuesOf(Box.prototype.area)).toContainEqual([5]);
   expect(valuesOf(view)).toEqual([[5]]);
+});
+
+test.each([
+  ["typeof FAST === 'undefined' ? 1 : table[0]", { FAST: 'true' }],
+  ['table[0] * SIZES.one', { SIZES: '{ "one": 1 }' }],
+  ["process.env.NODE_ENV === 'shipped' ? table[0] : 1", { 'process.env.NODE_ENV': '"shipped"' }],
+  ['table[import.meta.env.FIRST]', { 'import.meta.env.FIRST': '0' }],
+  ['typeof ABSENT === "undefined" && table[0] < Infinity ? 7 : 1', {}],
+])('%s is compiled with what the bundler has defined', (expression, define) => {
+  const { f } = load(`const table = [7];\nexport const f = () => ${expression};`, { sources: 'project', define });
+  const text = functionText(f);
+  const names = parseFunctionText(text).freeReferences.map(({ name }) => name);
+  const bound = [...new Set(names)].filter((name) => probeReflector.binding(f, name));
+  const rebuilt = compileFunction(
+    `return ${text}`,
+    bound,
+  )(...bound.map((name) => probeReflector.binding(f, name).read()));
+  expect([f(), rebuilt(), probeReflector.locate(f, 0).line]).toEqual([7, 7, 2]);
+  expect(text === `() => ${expression}`).toBe(Object.keys(define).length === 0);
+});
+
+test('a function in a namespace tells its captures, which may change from outside', () => {
+  const text = 'export namespace A.B { export let gain: number = 2; export function f() { return gain } }';
+  const { B } = load(text, { sources: 'project' }).A;
+  const [gain] = capturesOf(B.f);
+  B.gain = 3;
+  expect([gain.read(), gain.mutable]).toEqual([3, true]);
 });
 
 test('a whole package does what it did before', () => {
