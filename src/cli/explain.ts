@@ -1,5 +1,6 @@
 import { runMain } from 'node:module';
 import type { Frame } from '../launch/frame.ts';
+import { setMainScript } from '../prebuilt/location.ts';
 import { TARGETS } from '../runtime/settings.ts';
 import { type Command, type Invocation, UsageError } from './command.ts';
 import { findScript } from './script.ts';
@@ -57,6 +58,7 @@ async function run({ options, operands: [file, ...args] }: Invocation): Promise<
     console.error(`lanewise: '${file}' compiled no ${kernel}. It has to call one.`);
     process.exitCode = 1;
   });
+  setMainScript(path);
   process.argv = [process.argv[0]!, path, ...args];
   for (const loader of loaders) await import(loader);
   // From the event loop, so that Node reports what the program throws, with its stack.

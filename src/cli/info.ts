@@ -1,7 +1,10 @@
+import { resolve } from 'node:path';
 import { targets } from '../launch/targets.ts';
 import { findCompiler } from '../native/compiler.ts';
 import { nativeObstacle, nativeTargets } from '../native/cpu.ts';
 import { VERSION } from '../native/version.ts';
+import { prebuiltFolder } from '../prebuilt/folder.ts';
+import { setMainScript } from '../prebuilt/location.ts';
 import { currentSettings } from '../runtime/settings.ts';
 import { describeFolders, foldersInUse } from './cache.ts';
 import type { Command } from './command.ts';
@@ -20,6 +23,8 @@ export const info: Command = {
 };
 
 function survey() {
+  // The prebuilt code that counts is that of the package in this folder.
+  setMainScript(resolve('package.json'));
   const { compiler, reason } = findCompiler();
   return {
     version: VERSION,
@@ -30,6 +35,7 @@ function survey() {
     threads: currentSettings().threads,
     compiler: compiler ? { family: compiler.family, version: compiler.version, path: compiler.path } : null,
     compilerProblem: reason ?? null,
+    prebuilt: prebuiltFolder()?.path ?? null,
     cache: foldersInUse(),
     environment: Object.fromEntries(
       VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
@@ -54,6 +60,7 @@ function rowsOf(report: ReturnType<typeof survey>): Row[] {
         ? `${compiler.family} ${compiler.version} (${compiler.path})`
         : `none: ${compilerProblem}${effect}${cure}`,
     ],
+    ['Prebuilt code', report.prebuilt ?? 'none'],
     ['Cache', describeFolders(report.cache)],
     ['Environment', environment.join('\n') || 'nothing set'],
   ];

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -13,9 +12,17 @@ export interface Script {
 }
 
 export function findScript(name: string): Script {
-  const path = resolve(name);
-  if (!existsSync(path)) throw new Error(`There is no file '${name}'.`);
+  const path = fileOf(name);
   return { path, loaders: TYPESCRIPT_FILE.test(path) ? typeScriptLoaders(path) : [] };
+}
+
+/** As Node finds it, so a folder stands for its package's `main`. */
+function fileOf(name: string): string {
+  try {
+    return createRequire(import.meta.url).resolve(resolve(name));
+  } catch {
+    throw new Error(`There is no file '${name}'.`);
+  }
 }
 
 function typeScriptLoaders(path: string): string[] {

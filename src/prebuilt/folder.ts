@@ -1,6 +1,6 @@
 /** Reads the native code that ships with a program. */
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { isDamaged } from '../native/content-name.ts';
 import type { LibrarySymbol } from '../native/library.ts';
 import { VERSION } from '../native/version.ts';
@@ -67,7 +67,7 @@ export function prebuiltFolder(): PrebuiltFolder | undefined {
 
 function open(root: string | undefined): PrebuiltFolder | undefined {
   if (!root) return undefined;
-  const path = join(root, PLATFORM);
+  const path = basename(root) === PLATFORM && existsSync(join(root, MANIFEST)) ? root : join(root, PLATFORM);
   if (!existsSync(path)) return passOver(root, `it has none for ${PLATFORM}`);
   const manifest = readManifest(join(path, MANIFEST));
   if (manifest.lanewise === VERSION) return new PrebuiltFolder(path, manifest);

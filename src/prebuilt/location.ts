@@ -8,8 +8,12 @@ const FOLDER_NAME = 'lanewise-prebuilt';
 const MAIN_SCRIPT = 'lanewise.mainScript';
 
 // A worker's `argv` names its own script, so the main thread hands its one down.
-const mainScript = (getEnvironmentData(MAIN_SCRIPT) as string | undefined) ?? process.argv[1];
-if (mainScript) setEnvironmentData(MAIN_SCRIPT, mainScript);
+if (getEnvironmentData(MAIN_SCRIPT) === undefined && process.argv[1]) setMainScript(process.argv[1]);
+
+/** For a command that stands in for the user's program. */
+export function setMainScript(path: string): void {
+  setEnvironmentData(MAIN_SCRIPT, path);
+}
 
 /** Beside the package.json that `script` belongs to, or else beside the script. */
 export function defaultFolderFor(script: string): string {
@@ -35,6 +39,7 @@ export function findFolder(): string | undefined {
 
 /** `node .` and `node main` leave the file to be found. After `node -e`, the word is no script at all. */
 function mainFile(): string | undefined {
+  const mainScript = getEnvironmentData(MAIN_SCRIPT) as string | undefined;
   try {
     return mainScript && createRequire(mainScript).resolve(mainScript);
   } catch {

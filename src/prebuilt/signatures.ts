@@ -20,12 +20,15 @@ const WORDS = new Map<string, unknown>([
   ['size', SIZE],
   ['true', true],
   ['false', false],
+  ['undefined', undefined],
 ]);
+const PARAMETER_NAME = /^[^:]*:/;
 
 export function parseSignature(text: string): Signature {
   const [, name, list] = /^\s*([^\s(]+)\s*\((.*)\)\s*$/.exec(text) ?? [];
   if (!name) throw new Error(`The signature '${text}' is not of the form name(Float32Array, number).`);
-  return { name, samples: list!.trim() ? list!.split(',').map((word) => sampleOf(word.trim(), text)) : [] };
+  const words = list!.trim() ? list!.split(',') : [];
+  return { name, samples: words.map((word) => sampleOf(word.replace(PARAMETER_NAME, '').trim(), text)) };
 }
 
 function sampleOf(word: string, signature: string): unknown {

@@ -1,5 +1,5 @@
 /** Writes a prebuilt folder. */
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buildLibrary, type Compiler } from '../native/compiler.ts';
 import { digestOf } from '../native/content-name.ts';
@@ -18,6 +18,8 @@ export interface Written {
 
 /** The part of `root` that a build replaces. It is only ever one that an earlier build has made. */
 export function destinationIn(root: string): string {
+  if (statSync(root, { throwIfNoEntry: false })?.isFile())
+    throw new Error(`${root} is a file. Name a folder with --out.`);
   const path = join(root, PLATFORM);
   if (!existsSync(path) || existsSync(join(path, MANIFEST))) return path;
   throw new Error(

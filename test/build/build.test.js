@@ -5,7 +5,7 @@ import { nativeTargets } from '#dist/native/cpu';
 import { fileOf, PLATFORM, parseManifest } from '#dist/prebuilt/manifest';
 import { parseSignature } from '#dist/prebuilt/signatures';
 import { findComponent } from '../support/components.js';
-import { run, temporaryFolder } from '../support/programs.js';
+import { ROOT, run, temporaryFolder } from '../support/programs.js';
 import { bareEnvironment, buildApp, runBuild } from './app.js';
 
 const scratch = temporaryFolder();
@@ -50,6 +50,14 @@ describe.skipIf(!findComponent('gcc') && !process.env.LANEWISE_REQUIRE_COMPONENT
     cpSync(join(app, 'src'), join(scratch, 'elsewhere'), { recursive: true });
     const args = [join(app, 'src/in-worker.mjs'), '../../elsewhere/main.mjs'];
     expect(await run(process.execPath, args, { env: BARE })).toEqual(quietlyOn(best));
+  });
+
+  test("is seen by 'lanewise info' and 'lanewise explain', and under the path that the build prints", async () => {
+    const command = (...args) =>
+      run(process.execPath, [join(ROOT, 'dist/cli/main.js'), ...args], { cwd: built, env: BARE });
+    expect(JSON.parse((await command('info', '--json')).stdout).targets[0]).toBe(best);
+    expect((await command('explain', 'src/main.mjs')).stdout).toContain(`brighten: ${best},`);
+    expect(await start(built, [], { LANEWISE_PREBUILT: join(built, CODE) })).toEqual(quietlyOn(best));
   });
 
   test.for([
@@ -120,6 +128,9 @@ describe.skipIf(!findComponent('gcc') && !process.env.LANEWISE_REQUIRE_COMPONENT
   test.for([
     [['src/kernels.mjs'], /'src\/kernels\.mjs' called no kernel/],
     [['src/kernels.mjs', '-s', 'plainBrighten(Int8Array, 1)'], /exports no kernel named 'plainBrighten'/],
+    [['src/kernels.mjs', '-s', 'brighten(pixels: Int8Array)'], /takes 2 arguments, but its signature lists 1/],
+    [['src/main.mjs', '--out', 'package.json'], /package\.json is a file/],
+    [['src'], /There is no file 'src'/],
     [['src/main.mjs', '--', '1', '1', '1', 'NoSuchArray'], /Nothing was built.*TypeError/s],
   ])('is not built from %j', async ([args, message]) => {
     const { status, stderr } = await build(built, '--out', 'unbuilt', ...args);
