@@ -96,6 +96,15 @@ test.for([
   ['uneven', [LOOP, ['work', 0, 0, 100], ['work', 1, 0, 25]], { efficiency: 0.625, imbalance: 1.6 }, /1\.6 times/],
   ['alone', [LOOP, ['work', 0, 0, 100]], { efficiency: 0.5, imbalance: 2 }, /One thread did this alone/],
   ['starved', [LOOP, ['work', 0, 0, 50], ['work', 1, 50, 50]], { imbalance: 1 }, /more threads than free cores/],
+  ['late', [LOOP, ['work', 0, 90, 10], ['work', 1, 90, 2]], { efficiency: 0.06 }, /Workers may have been starting/],
+  [
+    'one-thread',
+    [
+      ['launch', 0, 0, 100, { amount: 1 }],
+      ['work', 0, 0, 40],
+    ],
+    { threads: 1, efficiency: 0.4 },
+  ],
   ['short', SHORT, { calls: 200 }, /A call takes 10 µs, too little to share/],
   ['cold', [...EVEN, ['compile', 0, 100, 300]], { compileTime: 300 }, /Compiling took longer/],
   ['copied', [...EVEN, ['copy', 0, 100, 40, { amount: 8e6 }]], { copyTime: 40 }, /Moving 8 MB took 40 ms.*alloc/],

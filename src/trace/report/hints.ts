@@ -42,8 +42,9 @@ const waitingForRanks: Rule = ({ target, time }, { mpi }) =>
     ? `Meeting the other ranks took ${formatMillis(mpi.duration / 1e3)}. Their shards may be uneven, or too small.`
     : undefined;
 
-const idleThreads: Rule = ({ target, calls, time, efficiency = 1, imbalance = 1 }, { launch, barrier }, occupancy) => {
-  if (efficiency >= POOR_EFFICIENCY || time < NOTICEABLE_MILLIS) return undefined;
+const idleThreads: Rule = (row, { launch, barrier }, occupancy) => {
+  const { target, calls, time, threads, efficiency = 1, imbalance = 1 } = row;
+  if (threads === 1 || efficiency >= POOR_EFFICIENCY || time < NOTICEABLE_MILLIS) return undefined;
   if (barrier.duration > launch.weighted * NOTICEABLE_SHARE) {
     const share = formatShare(barrier.duration / launch.weighted);
     return `Members waited at barriers for ${share} of their time. Even out their work, or try schedule: 'dynamic'.`;
@@ -54,9 +55,11 @@ const idleThreads: Rule = ({ target, calls, time, efficiency = 1, imbalance = 1 
   if (occupancy.alone > occupancy.time / 2) {
     return 'One thread did this alone. There was too little to split, or the workers were starting or busy.';
   }
-  return imbalance > UNEVEN
+  // Uneven work explains idle threads only if the busiest one was seldom idle itself.
+  const busiestShare = efficiency * imbalance;
+  return imbalance > UNEVEN && busiestShare >= POOR_EFFICIENCY
     ? `The busiest thread did ${imbalance.toFixed(1)} times the mean work. Split the longest pieces of it.`
-    : 'Threads spent much of the time waiting. There may be more threads than free cores.';
+    : 'Threads spent much of the time waiting. Workers may have been starting, or there are more threads than free cores.';
 };
 
 const RULES: readonly Rule[] = [
