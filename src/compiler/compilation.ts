@@ -73,8 +73,8 @@ export interface Compilation {
   readonly extents: Map<ArrayRef, readonly [Term, Term]>;
   /** For an array that is only stored to: 0 if the launch is sure to store to all of its extent. */
   readonly gaps: Map<ArrayRef, Term>;
-  /** The faults that report two iterations which touch one element, and the array's name. */
-  readonly races: Map<FaultId, string>;
+  /** The faults that report two iterations which touch one element, each with the user's text for an element. */
+  readonly races: Map<FaultId, (index: number) => string>;
   /** The loops that run on lanes, by their header. */
   readonly widenings: Map<Block, Widening>;
 }

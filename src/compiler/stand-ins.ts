@@ -1,4 +1,4 @@
-import type { Rebuild } from './frontend/faults.ts';
+import type { Rebuild } from './frontend/leaving.ts';
 
 type Read = Parameters<Rebuild>[1];
 

@@ -1,4 +1,4 @@
-import type { SourceLocation } from './location.ts';
+import { formatLocation, type SourceLocation } from './location.ts';
 
 const CONTEXT_LINES = 2;
 const MAX_COLUMNS = 120;
@@ -22,4 +22,9 @@ export function codeFrame({ text, line, column }: SourceLocation): string {
   });
   const indent = (shown.at(-1) ?? '').slice(0, column - 1 - skipped).replace(/[^\t]/g, ' ');
   return [...rows, `  ${' '.repeat(gutter)} | ${indent}^`].join('\n');
+}
+
+/** A standard error that shows a line, as a `KernelError` does. */
+export function locatedError(Type: ErrorConstructor, cause: string, location: SourceLocation): Error {
+  return new Type([`${cause} (${formatLocation(location)})`, codeFrame(location)].filter(Boolean).join('\n\n'));
 }

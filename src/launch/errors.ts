@@ -35,7 +35,8 @@ export function errorFor({ id, values }: ReportedFault, frame: Frame, args: read
   if (fault.kind === 'throw') return thrownBy(fault, values, frame);
   return reflector.batch(() => {
     const location = loop.locate(fault.loc);
-    if (!races.has(id)) {
+    const nameElement = races.get(id);
+    if (!nameElement) {
       const cause = `Index ${values[0]} is out of bounds for '${fault.array}', whose length is ${values[1]}`;
       return withCallers(loop.located(RangeError, cause, location), fault.loc, reflector);
     }
@@ -44,7 +45,7 @@ export function errorFor({ id, values }: ReportedFault, frame: Frame, args: read
     const iterations = outermost
       ? `Iterations ${start + first * step} and ${start + second * step} of the parallel loop`
       : `Iterations ${first} and ${second} of an inner parallel loop, counted from 0,`;
-    const error = new KernelError(`${iterations} both use '${fault.array}[${index}]', and one of them stores it`, {
+    const error = new KernelError(`${iterations} both use '${nameElement(index)}', and one of them stores it`, {
       location,
       hint: 'Give each iteration elements of its own, or use an ordinary for loop.',
     });

@@ -3,9 +3,9 @@ import type { OutlinedLoop } from '../compiler/frontend/outline.ts';
 import { RANGE_ARGUMENTS } from '../compiler/frontend/translate.ts';
 import type { Loc } from '../compiler/ir/ir.ts';
 import { type TypedArray, typedArrayLength, typedArrayName, typedArrayPrototype } from '../compiler/typed-arrays.ts';
-import { codeFrame } from '../diagnostics/code-frame.ts';
+import { locatedError } from '../diagnostics/code-frame.ts';
 import { KernelError } from '../diagnostics/kernel-error.ts';
-import { formatLocation, type Site, type SourceLocation } from '../diagnostics/location.ts';
+import type { Site, SourceLocation } from '../diagnostics/location.ts';
 import { tripCount } from '../range.ts';
 
 const MAX_SYMBOL_NAME = 60;
@@ -80,8 +80,7 @@ export class KernelLoop implements Site {
     return new KernelError(cause, { location: this.location(), hint });
   }
 
-  /** A standard error that shows a line, as a `KernelError` does. */
   located(Type: ErrorConstructor, cause: string, location = this.location()): Error {
-    return new Type([`${cause} (${formatLocation(location)})`, codeFrame(location)].filter(Boolean).join('\n\n'));
+    return locatedError(Type, cause, location);
   }
 }

@@ -8,6 +8,7 @@ import type { AnyFunction } from '../diagnostics/location.ts';
 import { environmentVariable } from '../runtime/platform/index.ts';
 import { compiling } from './errors.ts';
 import { compileWatcher } from './explain/watch.ts';
+import { HostLocations } from './host-locations.ts';
 import { KernelLoop } from './kernel-loop.ts';
 import type { KernelOptions } from './options.ts';
 import { reflectorFor } from './platform.ts';
@@ -26,13 +27,15 @@ const latestPrograms = new WeakMap<AnyFunction, Program>();
 export class Program {
   readonly source: ProgramSource;
   readonly #reflector: Reflector;
+  readonly #locations: HostLocations;
   readonly #chains = new Map<string, readonly VariantChain[]>();
   readonly #factories = new Map<string, HostFactory>();
   #loops: readonly KernelLoop[] | undefined;
 
   private constructor(source: ProgramSource) {
     this.source = source;
-    this.#reflector = reflectorFor(source.captures);
+    this.#locations = new HostLocations(source.fn, reflectorFor(source.captures));
+    this.#reflector = this.#locations.reflector;
   }
 
   /** `known` or the function's latest program, if either suits; otherwise a new one. */
@@ -76,13 +79,15 @@ export class Program {
   host(launches: readonly Launch[], awaits = false, guard?: HostGuard): HostFunction {
     const sites = launches.map((run) => ({ run }));
     const key = `${awaits} ${!!guard}`;
+    const make = (factory: HostFactory): HostFunction => this.#locations.around(factory.make(sites, guard), awaits);
     const known = this.#factories.get(key);
-    if (known) return known(sites, guard);
+    if (known) return make(known);
     const outlines = this.loops.map(({ outline }) => outline);
     return compiling(this.#reflector, () => {
       const factory = hostFactory(outlines, this.#reflector, awaits, !!guard);
       this.#factories.set(key, factory);
-      return factory(sites, guard);
+      this.#locations.add(factory);
+      return make(factory);
     });
   }
 }

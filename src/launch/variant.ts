@@ -1,6 +1,7 @@
 import type { Remark, Tuning } from '../compiler/compilation.ts';
 import { type ArrayUse, type CompiledLoop, compileLoop } from '../compiler/compile.ts';
-import type { Fault, Rebuild } from '../compiler/frontend/faults.ts';
+import type { Fault } from '../compiler/frontend/faults.ts';
+import type { Rebuild } from '../compiler/frontend/leaving.ts';
 import type { Reduction } from '../compiler/ir/ir.ts';
 import type { Precision } from '../compiler/precision.ts';
 import type { Fit } from '../compiler/symbolic/assumptions.ts';
@@ -34,7 +35,8 @@ export class Variant {
   readonly fold: Folder;
   readonly outputs: readonly Rebuild[];
   readonly faults: readonly Fault[];
-  readonly races: ReadonlySet<number>;
+  /** The faults of `checkRaces`, each with the user's text for an element. */
+  readonly races: ReadonlyMap<number, (index: number) => string>;
   readonly remarks: readonly Remark[];
   /** The most iterations that one register holds. */
   readonly lanes: number;
@@ -63,7 +65,7 @@ export class Variant {
     this.fold = folderFor(this.reductions);
     this.outputs = compiled.outputs;
     this.faults = env.faults;
-    this.races = new Set(compilation.races.keys());
+    this.races = compilation.races;
     this.remarks = compilation.remarks;
     this.lanes = Math.max(1, ...[...compilation.widenings.values()].map(({ lanes }) => lanes));
 

@@ -1,5 +1,5 @@
 import { alloc, KernelError, kernel, parallel } from 'lanewise';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { blank, N, reals } from '../language/data.js';
 import { errorOf, expectSame, markedText } from '../language/oracle.js';
 
@@ -112,4 +112,61 @@ test('explain reports each copy, and there is none in place or from alloc', asyn
   const ordinary = blank();
   await double.async(from, ordinary);
   expectSame(ordinary, blank().fill(8));
+});
+
+test('accessors, parents and built-in functions that are replaced are not stale', () => {
+  class Base {
+    scale(x) {
+      return x;
+    }
+  }
+  class Point extends Base {
+    get size() {
+      return super.scale(this.x);
+    }
+  }
+  const sized = {
+    get size() {
+      return this.width ?? -this.x;
+    },
+    set x(value) {
+      this.width = 5 * value;
+    },
+  };
+  const measure = (out) => {
+    for (const i of parallel(out.length)) out[i] = Object.assign(new Point(), { x: i }).size + Math.cbrt(8);
+  };
+  const compiled = kernel(measure, { target: 'wasm' });
+  const { cbrt } = Math;
+  onTestFinished(() => Object.assign(Math, { cbrt }));
+  const redefine = (key, descriptor) => () => Object.defineProperty(Point.prototype, key, descriptor);
+  for (const change of [
+    () => {},
+    () => Object.setPrototypeOf(Point.prototype, { scale: (x) => 3 * x }),
+    redefine('size', Object.getOwnPropertyDescriptor(sized, 'size')),
+    redefine('x', Object.getOwnPropertyDescriptor(sized, 'x')),
+    () => Object.assign(Math, { cbrt: (x) => x }),
+  ]) {
+    change();
+    const [got, want] = [blank(4), blank(4)];
+    compiled(got);
+    measure(want);
+    expect(got).toEqual(want);
+  }
+});
+
+test('a getter cannot hide a variable that the loop assigns', () => {
+  const hide = kernel((out) => {
+    let last = 0;
+    const state = {
+      get last() {
+        return last;
+      },
+    };
+    for (const i of parallel(out.length)) {
+      last = i;
+      out[i] = state.last;
+    }
+  });
+  expect(() => hide(blank())).toThrow("This function reads 'last', which the parallel loop assigns");
 });

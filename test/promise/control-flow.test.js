@@ -113,3 +113,30 @@ testLoop(
   ],
   { on: CPU_TARGETS },
 );
+
+testLoop(
+  'a variable that one launch only assigns is there for the next launch of the same loop',
+  (out) => {
+    let total = 0;
+    for (const pass of ['measure', 'scale']) {
+      for (const i of parallel(out.length)) {
+        if (pass === 'measure') total += i;
+        else out[i] = i / total;
+      }
+    }
+  },
+  () => [blank()],
+  { on: ['wasm'] },
+);
+
+test('a loop that another reaches through an object is refused in words about that', () => {
+  const fill = kernel((out) => {
+    const rows = {
+      fill(y) {
+        for (const x of parallel(4)) out[4 * y + x] = y;
+      },
+    };
+    for (const y of parallel(4)) rows.fill(y);
+  });
+  expect(() => fill(blank())).toThrow(/called from another one.*control-flow\.test\.js/);
+});

@@ -164,3 +164,18 @@ test('a loop that reads its own output at a clamped or wrapped index runs in ord
   expectPlainAnswer(wrapped, () => [reals(1, 0, 1), 0]);
   expect(runsInOrder(wrapped, [blank(), 500])).toBe(false);
 });
+
+testLoop(
+  'one plain array under two names runs in order',
+  (from, to) => {
+    for (const i of parallel(1, to.length)) to[i] = from[i - 1] + 1;
+  },
+  () => new Array(2).fill([...reals(1, 0, 1)]),
+);
+
+test('checkRaces names the element of an array of objects', () => {
+  const scatter = (order, out) => {
+    for (const i of parallel(order.length)) out[order[i]] = { i };
+  };
+  expect(() => kernel(scatter, { checkRaces: true, target: 'wasm' })([3, 1, 3], new Array(4))).toThrow("'out[3]'");
+});

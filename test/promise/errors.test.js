@@ -98,9 +98,23 @@ test("JavaScript's own errors are thrown where it throws them", () => {
   read(1, out);
   expect(out[0]).toBe(1);
   const error = errorOf(() => read(2, out));
-  expect([error.constructor, error.message]).toEqual([
-    TypeError,
-    "'records[i].inner' is null, so it has no properties",
-  ]);
-  expect(error.stack).toMatch(/errors\.test\.js:\d+/);
+  expect(error).toBeInstanceOf(TypeError);
+  expect(error.message).toMatch(/^'records\[i\].inner' is null, so it has no properties \(.*errors\.test\.js:\d+/);
+});
+
+test("the code around a loop, and the functions that it makes, keep the user's lines", async () => {
+  let ahead = 0;
+  const shift = kernel((values, out) => {
+    const read = ahead ? (i) => values[i + ahead] : (i) => values[i];
+    for (const i of parallel(out.length)) {
+      out[i] = read(i);
+    }
+    if (out.length < values.length) throw new Error('Some are left');
+  });
+  const lineOf = ({ stack }) => Number(/errors\.test\.js:(\d+)/.exec(stack)[1]);
+  ahead++;
+  const miss = errorOf(() => shift(blank(2), blank(2)));
+  expect(markedText(miss)).toMatch(/^values\[i \+ ahead\] :/);
+  expect(lineOf(errorOf(() => shift(blank(2), blank(1))))).toBe(lineOf(miss) + 4);
+  expect(lineOf(await shift.async(blank(2), blank(1)).catch((error) => error))).toBe(lineOf(miss) + 4);
 });

@@ -259,3 +259,12 @@ test('a short loop with a sum and a heavy body still takes the threads', () => {
   );
   expect(heavy.explain(16, 5_000_000).threads).toBe(2);
 });
+
+test('a sum with a remainder is told what to write instead', () => {
+  const checksum = kernel((values, modulus) => {
+    let sum = 0;
+    for (const i of parallel(values.length)) sum = (sum + values[i]) % modulus;
+    return sum;
+  });
+  expect(errorOf(() => checksum(reals(1, 0, 9), 7)).hint).toMatch(/^Take the remainder of each term/);
+});

@@ -30,6 +30,8 @@ export interface Carried {
 export interface Recurrence {
   readonly phi: Phi;
   readonly readAt: Loc;
+  /** It is a sum or a product, apart from the remainders that are taken of it. */
+  readonly takesRemainder?: boolean;
 }
 
 // biome-ignore format: a short table
@@ -76,7 +78,7 @@ class CarriedVariables {
     const culprit = unexplained.find((phi) => !this.#selection([phi])) ?? unexplained[0]!;
     const selection = this.#selection(unexplained);
     const readAt = this.#firstRead(selection ? unexplained[0]! : culprit);
-    if (!selection) return { phi: culprit, readAt };
+    if (!selection) return { phi: culprit, readAt, takesRemainder: this.#takesRemainder(culprit) };
     for (const phi of selection) {
       found.set(phi, { phi, chain: new Set([phi]), reduction: { kind: 'payload', group: phi.id }, selectsAt: readAt });
     }
@@ -122,6 +124,15 @@ class CarriedVariables {
   #firstRead(phi: Phi): Loc {
     const chain = this.#reach([phi], ({ op }) => op === 'phi' || op in COMBINES);
     return (this.#reads(phi, chain)[0] ?? this.#usesOf([phi])[0])?.user.loc ?? phi.loc;
+  }
+
+  /** `sum = (sum + value) % m`, or `& mask`. */
+  #takesRemainder(phi: Phi): boolean {
+    const chain = this.#reach([phi], () => true);
+    const ops = new Set([...chain].map((value) => (value.op === 'math' ? value.fn : (COMBINES[value.op] ?? value.op))));
+    for (const op of ['phi', 'toint32', 'convert', 'convertu'] as const) ops.delete(op);
+    const reduces = ops.delete('fmod') || ops.delete('and');
+    return reduces && ops.size === 1 && (ops.has('add') || ops.has('mul')) && this.#reads(phi, chain).length === 0;
   }
 
   /** `last = value`, perhaps under a condition, and never read. */

@@ -2,7 +2,7 @@ import { constantOf, type Value } from '../ir/ir.ts';
 import { LIMITS } from '../limits.ts';
 import { ELEMENTS } from '../stand-ins.ts';
 import { toNumber } from './conversions.ts';
-import { checkBounds, raiseError } from './faults.ts';
+import { checkBounds, raiseMissing } from './faults.ts';
 import { hostProperty, lengthAt } from './host-values.ts';
 import { localElement, localHas, storeInLocal } from './local-arrays.ts';
 import { pinSmallParams } from './loops.ts';
@@ -59,8 +59,7 @@ export function elementsOf(t: Translator, array: Val, name: string): Val[] {
   if (array.kind === 'primitive' && typeof array.value === 'string') {
     return [...array.value].map((letter) => t.literal(letter));
   }
-  if (isNullish(array))
-    raiseError(t, TypeError, `'${name}' is ${known(array)!.value as undefined}, so it is not iterable`);
+  if (isNullish(array)) raiseMissing(t, `'${name}' is ${known(array)!.value as undefined}, so it is not iterable`);
   if (!isArrayLike(array)) {
     t.refuse(`'${name}' is not an array`, 'Kernels can spread and iterate arrays, strings, maps, sets and generators.');
   }

@@ -6,7 +6,7 @@ import { closureOf, enterFrame, inline } from './calls.ts';
 import { constructDate } from './dates.ts';
 import { evaluate, evaluateKey } from './expressions.ts';
 import { deferred } from './faults.ts';
-import { hostProperty, isNative } from './host-values.ts';
+import { hostProperty, isNative, prototypeAt } from './host-values.ts';
 import { constructCollection } from './local-collections.ts';
 import { accessorKey, hiddenKey, newObject, setField } from './objects.ts';
 import { propertyKey } from './properties.ts';
@@ -33,6 +33,7 @@ export function construct(t: Translator, callee: Val, args: Val[], site: AnyNode
     if (fn === (Map as unknown) || fn === (Set as unknown))
       return constructCollection(t, fn.name === 'Set', args[0], site);
     if (fn === (Date as unknown)) return constructDate(t, args, site);
+    t.env.inputs.property(type.path, 'prototype').expect = { kind: 'same' };
     const instance = newObject(t, site, t.fixed(fn.prototype, `${fn.name}.prototype`));
     const returned = initialise(t, type, instance, args);
     return t.flow.cases(returned, (value) =>
@@ -60,8 +61,7 @@ function initialise(t: Translator, type: Host, instance: LocalObject, args: Val[
     t.within(scope, () => defineOwnMembers(t, node, instance), enterFrame(t, closure));
   };
   const callSuper = (superArgs: Val[]): void => {
-    const parent: AnyFunction = Object.getPrototypeOf(fn);
-    initialise(t, t.fixed(parent, parent.name), instance, superArgs);
+    initialise(t, prototypeAt(t, type.path), instance, superArgs);
     defineMembers();
   };
   const own = node.body.body.find((member) => member.type === 'MethodDefinition' && member.kind === 'constructor');
@@ -102,5 +102,5 @@ export function superProperty(t: Translator, receiver: Val, key: Val): Val {
   const name = propertyKey(t, key);
   if (!home || name === undefined)
     t.refuse("The class behind 'super' cannot be found here", "Call the parent's method by name, with call().");
-  return hostProperty(t, t.fixed(Object.getPrototypeOf(home), 'super').path, name, receiver);
+  return hostProperty(t, prototypeAt(t, t.fixed(home, 'super').path).path, name, receiver);
 }

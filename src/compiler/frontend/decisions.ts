@@ -44,6 +44,8 @@ export class Decisions {
   readonly columns: StoredColumn[] = [];
   /** What the local arrays in memory hold, where that is more than numbers, booleans and `undefined`. */
   readonly layouts = new Map<Site, Layout>();
+  /** Set once one object may leave the loop by two ways. */
+  recordsBirths = false;
   readonly #needs = new Map<Site, Set<Need>>();
 
   needs(site: Site, need: Need): boolean {

@@ -1,12 +1,9 @@
+import { locatedError } from '../../diagnostics/code-frame.ts';
 import type { FaultId, Loc, Value } from '../ir/ir.ts';
 import { Refusal } from '../refusal.ts';
-import type { Path } from '../symbolic/paths.ts';
-import { FROZEN, isHidden, requirePublicFields } from './objects.ts';
+import { describe, type Rebuild } from './leaving.ts';
 import type { Translator } from './translator.ts';
-import { ABSENT, type Deferred, type LocalObject, type Val } from './values.ts';
-
-/** Builds a JavaScript value from the numbers that a loop reported and the values that its launch was given. */
-export type Rebuild = (numbers: ArrayLike<number>, read: (path: Path) => unknown) => unknown;
+import type { Deferred, Val } from './values.ts';
 
 /** An error that compiled code can raise. A bounds miss reports its index and the length. */
 export type Fault = { readonly loc: Loc } & (
@@ -50,6 +47,14 @@ export function raiseError(t: Translator, type: ErrorConstructor, message: strin
   raise(t, { ...deferred(t, 'object', [], () => new type(message)), prototype: type.prototype });
 }
 
+/** Raises the `TypeError` for a missing object. It is most often a missing argument, so the message shows the line. */
+export function raiseMissing(t: Translator, message: string): never {
+  const { fn, offset } = t.b.loc;
+  const { reflector } = t.env;
+  const build = (): Error => (fn ? locatedError(TypeError, message, reflector.locate(fn, offset)) : TypeError(message));
+  raise(t, { ...deferred(t, 'object', [], build), prototype: TypeError.prototype });
+}
+
 /** Refuses code that may well never run, by raising the refusal in an iteration that gets here. */
 export function refuseIfReached(t: Translator, cause: string, hint: string): never {
   const { loc } = t.b;
@@ -83,89 +88,4 @@ export function deferred(
 export function deferredCall(t: Translator, callee: Val, receiver: Val, args: Val[]): Deferred {
   const build = ([fn, owner, ...values]: unknown[]): unknown => Reflect.apply(fn as () => unknown, owner, values);
   return deferred(t, 'string', [callee, receiver, ...args], build);
-}
-
-/** Appends the run-time numbers inside `value` to `numbers`, and returns the way back from them. */
-export function describe(t: Translator, value: Val, numbers: Value[], open: readonly LocalObject[] = []): Rebuild {
-  const slot = (ir: Value): number => numbers.push(ir) - 1;
-  const inner = (part: Val): Rebuild => describe(t, part, numbers, value.kind === 'object' ? [...open, value] : open);
-  switch (value.kind) {
-    case 'number':
-    case 'boolean': {
-      const index = slot(value.ir);
-      const convert = value.kind === 'number' ? Number : Boolean;
-      return (reported) => convert(reported[index]);
-    }
-    case 'primitive':
-      return () => (value.absent ? ABSENT : value.value);
-    case 'host':
-      return (_, read) => read(value.path);
-    case 'row': {
-      const index = slot(value.index);
-      return rowAt(t, value.table, index, t.decisions.columns.length > 0);
-    }
-    case 'view': {
-      const source = t.env.inputs.arrays.get(value.array);
-      if (!source) break;
-      const [offset, length] = [slot(value.offset), slot(value.length)];
-      return (reported, read) => {
-        const whole = read(source.path) as Float64Array;
-        const [start, count] = [reported[offset]!, reported[length]!];
-        return count === whole.length ? whole : (whole.subarray ?? whole.slice).call(whole, start, start + count);
-      };
-    }
-    case 'union': {
-      const tag = slot(value.tag);
-      const options = value.options.map(inner);
-      return (reported, read) => options[reported[tag]!]!(reported, read);
-    }
-    case 'deferred': {
-      const { rebuild } = value;
-      const slots = value.numbers.map(slot);
-      return (reported, read) =>
-        rebuild(
-          slots.map((index) => reported[index]!),
-          read,
-        );
-    }
-    case 'object': {
-      const fields = t.flow.state.objects.get(value);
-      if (!fields || fields === 'stale' || open.includes(value)) break;
-      requirePublicFields(t, fields.keys());
-      return assemble(
-        value,
-        [...fields].map(([key, field]) => [key, inner(field)]),
-      );
-    }
-    case 'closure':
-    case 'lost':
-      break;
-  }
-  return t.refuse('This value cannot leave the parallel loop', 'Keep numbers, or plain objects and arrays of numbers.');
-}
-
-/** The way back to a local object, from those to its fields. One that gives `ABSENT` is left out. */
-export function assemble(
-  { arrayType, prototype }: LocalObject,
-  fields: readonly (readonly [PropertyKey, Rebuild])[],
-): Rebuild {
-  return (numbers, read) => {
-    let isFrozen = false;
-    const properties: Record<PropertyKey, unknown> = arrayType === Array ? ([] as never) : {};
-    for (const [key, field] of fields) {
-      const value = field(numbers, read);
-      if (value === ABSENT) continue;
-      isFrozen ||= key === FROZEN;
-      if (!isHidden(key)) properties[key] = value;
-    }
-    if (arrayType && arrayType !== Array) return (arrayType as Float64ArrayConstructor).from(properties as never);
-    Object.setPrototypeOf(properties, prototype ? (read(prototype.path) as object) : null);
-    return isFrozen ? Object.freeze(properties) : properties;
-  };
-}
-
-/** The way back to the row whose index is in `slot`. A loop that may replace rows needs the table as it was. */
-export function rowAt(t: Translator, table: Path, slot: number, mayChange: boolean): Rebuild {
-  const rows = mayChange ? t.env.inputs.derived(table, 'as it was', table.name, (all: unknown[]) => [...all]) : table;
-  return (numbers, read) => (read(rows) as unknown[])[numbers[slot]!];
 }

@@ -1,4 +1,5 @@
 import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
+import { LineIndex, type Position } from '../../closures/positions.ts';
 import type { Binding, Reflector } from '../../closures/reflector.ts';
 import { Refusal } from '../refusal.ts';
 import { guardInsertions, type HostGuard } from './host-guards.ts';
@@ -10,12 +11,35 @@ export type Launch = (...rangeAndLocals: unknown[]) => unknown[] | undefined | P
 
 export type HostFunction = (...args: unknown[]) => unknown;
 
-/** Makes the kernel's function around the given launches, one for each loop. */
-export type HostFactory = (launches: readonly { run: Launch }[], guard?: HostGuard) => HostFunction;
+export interface HostFactory {
+  /** Makes the kernel's function around the given launches, one for each loop. */
+  make(launches: readonly { run: Launch }[], guard?: HostGuard): HostFunction;
+  /** What stack traces call the rewritten text. */
+  readonly scriptName: string;
+  /** Where a place in the rewritten text came from, in the kernel's own. */
+  offsetInKernel(position: Position): number;
+}
 
-interface Edit {
+/** The names that the rewritten text adds begin so. */
+const PREFIX = '$lanewise';
+let scriptCount = 0;
+
+/** Whether a function comes from a kernel's text, and has been changed by the rewriting. */
+export function isRewritten(text: string): boolean {
+  return text.includes(PREFIX);
+}
+
+/** Whether a variable holds the launch that has taken a loop's place. */
+export function isLaunch(name: string): boolean {
+  return name.startsWith(PREFIX) && /^\$*Loop\d+$/.test(name.slice(PREFIX.length));
+}
+
+interface Span {
   readonly start: number;
   readonly end: number;
+}
+
+interface Edit extends Span {
   readonly text: string;
 }
 
@@ -39,21 +63,18 @@ export function hostFactory(
       'Pass the object as an argument, or copy it into a constant outside the kernel.',
     );
   }
-  let prefix = '$lanewise';
+  let prefix = PREFIX;
   while (source.text.includes(prefix)) prefix += '$';
   const { bindings, edits } = captureEdits(loops, reflector, prefix);
   if (guarded) edits.push(...guardInsertions(loops, `${prefix}Guard`, awaits));
-  const render = ({ start, end }: { start: number; end: number }, all: readonly Edit[]): string => {
+  const render = (span: Span, all: readonly Edit[]): string => {
     let text = '';
-    let position = start;
-    for (const edit of all
-      .filter((each) => contains({ start, end }, each))
-      .sort((a, b) => a.start - b.start || +(a.end > a.start) - +(b.end > b.start) || b.end - a.end)) {
-      if (edit.start < position) continue;
+    let position = span.start;
+    for (const edit of editsIn(span, all)) {
       text += source.text.slice(position - source.offset, edit.start - source.offset) + edit.text;
       position = edit.end;
     }
-    return text + source.text.slice(position - source.offset, end - source.offset);
+    return text + source.text.slice(position - source.offset, span.end - source.offset);
   };
 
   const launches = loops.map((loop, k): Edit => {
@@ -76,13 +97,47 @@ export function hostFactory(
     ...loops.map((_, k) => `${prefix}Loop${k}`),
     ...[...bindings].map(([name, { mutable }]) => (mutable ? `${prefix}_${name}` : name)),
   ];
-  const make = new Function(...parameters, `'use strict'; return (${awaits ? 'async ' : ''}${expression});`);
-  return (sites, guard) =>
-    make(
-      guard,
-      ...sites,
-      ...[...bindings.values()].map((binding) => (binding.mutable ? liveValue(binding) : binding.read())),
-    );
+  const scriptName = `<kernel-${++scriptCount}>`;
+  const body = `'use strict'; return (${awaits ? 'async ' : ''}${expression});\n//# sourceURL=${scriptName}`;
+  const make = new Function(...parameters, body);
+  return {
+    make: (sites, guard) =>
+      make(
+        guard,
+        ...sites,
+        ...[...bindings.values()].map((binding) => (binding.mutable ? liveValue(binding) : binding.read())),
+      ),
+    scriptName,
+    offsetInKernel(position) {
+      // The engine puts the function's text in parentheses.
+      const script = `(${make})`;
+      const offset = new LineIndex(script).offsetOf(position) - script.indexOf(text);
+      return beforeEdits(node.start + offset, editsIn(node, [...edits, ...launches])) - source.offset;
+    },
+  };
+}
+
+/** The edits inside a span, in order, without those that lie inside another. */
+function editsIn(span: Span, all: readonly Edit[]): Edit[] {
+  let position = span.start;
+  return all
+    .filter((each) => contains(span, each))
+    .sort((a, b) => a.start - b.start || +(a.end > a.start) - +(b.end > b.start) || b.end - a.end)
+    .filter(({ start, end }) => {
+      if (start < position) return false;
+      position = end;
+      return true;
+    });
+}
+
+/** Where a place in an edited text was before. One inside an edit gives the start of what that replaced. */
+function beforeEdits(offset: number, edits: readonly Edit[]): number {
+  let place = offset;
+  for (const { start, end, text } of edits) {
+    if (place < start + text.length) return Math.min(place, start);
+    place += end - start - text.length;
+  }
+  return place;
 }
 
 /** The text of a start, an end and a step, from that of the arguments of `parallel`. */
@@ -95,9 +150,12 @@ function rangeArguments(bounds: readonly AnyNode[], textOf: (bound: AnyNode) => 
   return `${first}, ${end}, ${step ? `((step = 1) => step)${step}` : 1}`;
 }
 
-/** A getter rather than a call, which would read differently after `new`. */
+/**
+ * A getter rather than a call, which would read differently after `new`. It is bound, so that a loop which calls a
+ * function of the host code reads it at each launch, like a built-in one, and does not compile it.
+ */
 function liveValue(binding: Binding): { readonly value: unknown } {
-  return Object.defineProperty({ value: undefined }, 'value', { get: () => binding.read() });
+  return Object.defineProperty({ value: undefined }, 'value', { get: binding.read.bind(binding) });
 }
 
 function captureEdits(

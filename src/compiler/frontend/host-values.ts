@@ -10,7 +10,7 @@ import { walk } from './scope.ts';
 import { asStoredRow } from './stored-columns.ts';
 import { asText } from './texts.ts';
 import type { Translator } from './translator.ts';
-import { number, type Primitive, type Val, type View } from './values.ts';
+import { type Host, number, type Primitive, type Val, type View } from './values.ts';
 import { readCell } from './variables.ts';
 
 /** The value at `path`. Records what later launches must find there. */
@@ -71,6 +71,19 @@ export function findDescriptor(object: object | null, key: PropertyKey): Propert
   return Object.getOwnPropertyDescriptor(object, key) ?? findDescriptor(Object.getPrototypeOf(object), key);
 }
 
+/** The getter or setter that the object at `path` has or inherits. Each launch looks it up again. */
+export function accessorAt(t: Translator, path: Path, kind: 'get' | 'set', key: PropertyKey): Val {
+  const find = (object: object): unknown => (key in object ? findDescriptor(object, key)?.[kind] : undefined);
+  return valueAt(t, t.env.inputs.derived(path, `${kind} ${String(key)}`, String(key), find));
+}
+
+/** The prototype of the object at `path`. Later launches must find the same. */
+export function prototypeAt(t: Translator, path: Path): Host {
+  const prototype = t.env.inputs.derived(path, 'prototype', path.name, Object.getPrototypeOf);
+  prototype.expect = { kind: 'same' };
+  return t.fixed(prototype.sample as object, `${path.name}'s parent`);
+}
+
 /** `object[key]` for an object outside the loop. Its getters see `receiver`. */
 export function hostProperty(t: Translator, path: Path, key: PropertyKey, receiver: Val): Val {
   const { inputs, reflector } = t.env;
@@ -88,17 +101,13 @@ export function hostProperty(t: Translator, path: Path, key: PropertyKey, receiv
     return valueAt(t, inputs.derived(path, name, `${path.name}.${name}`, field));
   }
   const descriptor = findDescriptor(object, key);
-  if (descriptor?.get && !isPlainGetter(t, descriptor.get)) {
-    if (Object.hasOwn(object, key)) path.expect = { kind: 'same' };
-    return call(t, t.fixed(descriptor.get, String(key)), receiver, []);
-  }
+  if (descriptor?.get && !isPlainGetter(t, descriptor.get))
+    return call(t, accessorAt(t, path, 'get', key), receiver, []);
   if (descriptor?.get && (receiver.kind !== 'host' || receiver.path !== path) && isNative(descriptor.get)) {
     t.refuse(`'${String(key)}' is not available on values made inside a kernel`, 'Read it before the parallel loop.');
   }
   const frozen = descriptor?.writable === false && !descriptor.configurable;
-  const builtIn =
-    typeof descriptor?.value === 'function' && isNative(descriptor.value) && (object === Math || object === Number);
-  if (path.kind === 'fixed' && (frozen || builtIn || t.inLibrary)) {
+  if (path.kind === 'fixed' && (frozen || t.inLibrary)) {
     return valueAt(t, inputs.fixed(descriptor?.value, `${path.name}.${String(key)}`));
   }
   return valueAt(t, inputs.property(path, key));
@@ -107,11 +116,13 @@ export function hostProperty(t: Translator, path: Path, key: PropertyKey, receiv
 /** A getter that a launch can call once in place of the loop: a built-in one, or one that forwards a module's export. */
 function isPlainGetter(t: Translator, getter: AnyFunction): boolean {
   if (isNative(getter)) return true;
+  const isAssigned = (name: string): boolean =>
+    t.assignedLocals.has(name) || t.decisions.properties.some(({ key }) => key === name);
   let plain = true;
   walk(parseFunction(getter).node as never, (node) => {
     const computes = /^(This|Call|New|Update|Assignment)Expression$/.test(node.type);
-    const isAssigned = node.type === 'Identifier' && t.decisions.properties.some(({ key }) => key === node.name);
-    if (computes || isAssigned || (node.type === 'MemberExpression' && node.computed)) plain = false;
+    const changes = node.type === 'Identifier' && isAssigned(node.name);
+    if (computes || changes || (node.type === 'MemberExpression' && node.computed)) plain = false;
     return plain;
   });
   return plain;

@@ -22,11 +22,14 @@ export class Inputs {
   readonly copiedRows = new Set<Path>();
   /** Plain arrays whose elements are read one by one, so the loop must not store to them under another name. */
   readonly readDirectly = new Set<Path>();
+  /** For copies that are not laid out like what they stand for: the user's text for one of their elements. */
+  readonly elementNames = new Map<Path, (index: number) => string>();
   /** Numbers that can be any int32, whatever the first call has. */
   readonly alwaysInt32 = new Set<Path>();
   readonly #assumptions: Assumptions;
   readonly #precision: Precision;
   readonly #known = new Map<unknown, Map<unknown, Path>>();
+  readonly #aliased = new Set<Path>();
   readonly #tests: unknown[] = [];
   #arrayCount = 0;
 
@@ -112,7 +115,18 @@ export class Inputs {
 
   /** Whether two paths lead to one object. Later launches must agree. */
   areSame(a: Path, b: Path): boolean {
-    return a === b || this.relate(a, b, Object.is);
+    if (a === b) return true;
+    if (!this.relate(a, b, Object.is)) return false;
+    this.#aliased.add(a).add(b);
+    return true;
+  }
+
+  /** Whether the array is a copy that the loop reaches under two names, so that its text does not show they are one. */
+  hasTwoNames(array: ArrayRef): boolean {
+    const source = this.arrays.get(array);
+    if (!source?.packed) return false;
+    const { path } = source;
+    return this.#aliased.has(path.kind === 'derived' ? path.of : path);
   }
 
   /** Whether the values at two paths pass `test`. Later launches must agree. */

@@ -17,7 +17,7 @@ import type { Edge } from './flow.ts';
 import { isGenerator, runGenerator } from './generators.ts';
 import { iterationOf, opened } from './iterables.ts';
 import { nestedParallelLoop, parallelBounds } from './parallel-loop.ts';
-import { keysOf } from './properties.ts';
+import { keysOf } from './reflection.ts';
 import { type LoopParts, rollLoop } from './rolled-loop.ts';
 import { type Cell, outlineOf, Scope } from './scope.ts';
 import { breakable, declare, execute } from './statements.ts';

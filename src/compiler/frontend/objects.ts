@@ -10,8 +10,13 @@ export function newObject(
   arrayType?: ArrayType,
 ): LocalObject {
   const object: LocalObject = { kind: 'object', prototype, arrayType, sites: [t.siteOf(site)], aliases: new Set() };
-  t.flow.state.objects.set(object, fields);
+  t.flow.state.objects.set(object, t.decisions.recordsBirths ? new Map([...fields, ...birthFields(t)]) : fields);
   return object;
+}
+
+/** The numbers that tell a new object from every other of its launch. */
+function birthFields(t: Translator): [PropertyKey, Val][] {
+  return [t.number(t.objectCount++), ...t.trips].map((part, k) => [BIRTH + k, part]);
 }
 
 export function newPlainObject(t: Translator, site: AnyNode, fields?: Fields): LocalObject {
@@ -65,15 +70,6 @@ export function isCopy(t: Translator, value: Val): boolean {
   return value.kind === 'object' && fieldsOf(t, value).has(COPIED);
 }
 
-/** What is hidden in an object cannot be given to the one that is built for the code after the loop. */
-export function requirePublicFields(t: Translator, keys: Iterable<PropertyKey>): void {
-  if ([...keys].every((key) => !isHidden(key) || key === COPIED || key === FROZEN)) return;
-  t.refuse(
-    'A map, a set, a date, an iterator, or an object with #private members or accessors of its own cannot leave the parallel loop',
-    'Keep its numbers, and make the object after the loop.',
-  );
-}
-
 /** Keys that no script can write begin so: `#private` names, accessors, and notes of the translator's own. */
 const HIDDEN = '\0';
 
@@ -84,6 +80,19 @@ export const FROZEN = hiddenKey('frozen');
 export const COPIED = hiddenKey('copied');
 /** The field that every iterator has, and the one that it gets when it is used. */
 export const [ITERATOR, SPENT] = [hiddenKey('iterator'), hiddenKey('spent')];
+
+/** The field of an object that stands for an equal one from outside the loop. It holds that one. */
+export const ORIGINAL = hiddenKey('original');
+const BIRTH = hiddenKey('birth ');
+
+export function isBirthKey(key: PropertyKey): boolean {
+  return typeof key === 'string' && key.startsWith(BIRTH);
+}
+
+/** Whether a field only says something about its object, and holds none of its contents. */
+export function isNote(key: PropertyKey): boolean {
+  return key === COPIED || key === FROZEN || key === ORIGINAL || isBirthKey(key);
+}
 
 export function hiddenKey(name: string): string {
   return HIDDEN + name;

@@ -5,7 +5,7 @@ import type { PureOp } from '../ir/ops.ts';
 import type { MathFunction } from '../math/library.ts';
 import { refuseComputedString, selectOver, toBoolean, toInt32, toNumber } from './conversions.ts';
 import { isSameObject } from './identity.ts';
-import { hasProperty, isInstance } from './properties.ts';
+import { hasProperty, isInstance } from './reflection.ts';
 import { addStrings } from './strings.ts';
 import { answerFor, isText } from './texts.ts';
 import type { Translator } from './translator.ts';

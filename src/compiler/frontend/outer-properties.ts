@@ -1,8 +1,8 @@
 import type { Value } from '../ir/ir.ts';
 import type { Path } from '../symbolic/paths.ts';
 import { RESTART } from './decisions.ts';
-import { describe, type Rebuild } from './faults.ts';
 import { holds, valueAt } from './host-values.ts';
+import { describe, type Rebuild } from './leaving.ts';
 import type { Cell } from './scope.ts';
 import type { Translator } from './translator.ts';
 import type { Val } from './values.ts';

@@ -15,6 +15,7 @@ import { isParallel } from '../../range.ts';
 import type { Loc } from '../ir/ir.ts';
 import { LIMITS } from '../limits.ts';
 import { Refusal } from '../refusal.ts';
+import { assignedSpans } from './definite-assignment.ts';
 import { isFunctionNode, walk } from './scope.ts';
 
 /** A variable of the kernel function that a parallel loop uses. */
@@ -40,7 +41,7 @@ export interface OutlinedLoop {
   readonly assigned: ReadonlySet<string>;
   /** The locals that the loop reads only in updating them, as in `n += 1`. */
   readonly onlyUpdated: ReadonlySet<string>;
-  /** The locals that the loop assigns and other code reads. */
+  /** The locals that the loop assigns and other code, or its own next launch, reads. */
   readonly outputs: readonly string[];
   /** It stands in a function inside the kernel, where the kernel cannot `await`. */
   readonly inInnerFunction: boolean;
@@ -175,7 +176,13 @@ function findLocals(
   );
   const isOnlyUpdated = ({ references }: Variable): boolean =>
     references.every((each) => each.isWrite() || !insideRegions(each));
-  const outputs = assigned.filter(({ references }) => references.some((each) => each.isRead() && readElsewhere(each)));
+  const usesEval = source.freeReferences.some(({ name }) => name === 'eval');
+  const outputs = assigned.filter(
+    (variable) =>
+      usesEval ||
+      variable.references.some((each) => each.isRead() && readElsewhere(each)) ||
+      isReadByLaterLaunch(variable, loop),
+  );
   for (const attempt of triesAround(source.node as AnyNode, loop)) {
     const output = outputs.find((variable) => isReadAfterError(variable, attempt));
     if (!output) continue;
@@ -192,6 +199,22 @@ function findLocals(
     onlyUpdated: new Set(assigned.filter(isOnlyUpdated).map(({ name }) => name)),
     outputs: outputs.map(({ name }) => name),
   };
+}
+
+/** A launch may be specialised to only assign a variable, and the next one of the same loop to only read it. */
+function isReadByLaterLaunch({ references, scope }: Variable, loop: ForOfStatement): boolean {
+  const home = scope.block as AnyNode;
+  let repeats = false;
+  walk(home, (node) => {
+    const isAround = node !== loop && contains(node, loop);
+    repeats ||= isAround && (/^(For|While|DoWhile)/.test(node.type) || (node !== home && isFunctionNode(node)));
+    return isAround;
+  });
+  if (!repeats) return false;
+  const writes = new Set(references.filter((each) => each.isWrite()).map(({ identifier }) => identifier));
+  const isIndex = [...writes].some((write) => contains(loop.left, write));
+  const spans = isIndex ? [loop] : assignedSpans(loop.body, writes);
+  return references.some((each) => each.isRead() && !spans.some((span) => contains(span, each.identifier)));
 }
 
 function triesAround(root: AnyNode, loop: AnyNode): TryStatement[] {

@@ -1,35 +1,23 @@
 import type { AnyNode, Function as FunctionNode } from 'acorn';
 import type { Value } from '../ir/ir.ts';
 import { typedArrayPrototype } from '../typed-arrays.ts';
-import { elementAt, hasElement, isArrayLike, lengthOf, storeElement } from './arrays.ts';
+import { elementAt, isArrayLike, lengthOf, storeElement } from './arrays.ts';
 import { call } from './calls.ts';
-import { refuseComputedString, selectOver, toBoolean, toNumber } from './conversions.ts';
-import { raiseError, refuseIfReached } from './faults.ts';
-import { constantAt, findDescriptor, holds, hostProperty, valueAt } from './host-values.ts';
+import { refuseComputedString, toNumber } from './conversions.ts';
+import { raiseMissing, refuseIfReached } from './faults.ts';
+import { accessorAt, findDescriptor, hostProperty, prototypeAt, valueAt } from './host-values.ts';
 import { numberedProperty } from './keyed.ts';
 import { deleteElement, setLength } from './local-arrays.ts';
 import { listsOf } from './local-collections.ts';
-import {
-  accessorKey,
-  fieldsOf,
-  ITERATOR,
-  isHidden,
-  keyName,
-  newObject,
-  propertyOfField,
-  setField,
-  setFields,
-  unlistedKey,
-} from './objects.ts';
+import { accessorKey, fieldsOf, ITERATOR, isHidden, keyName, newObject, setField, setFields } from './objects.ts';
 import { equals } from './operators.ts';
 import { assignProperty, isAssigned } from './outer-properties.ts';
-import { requireUnchangedPresence, type StoredColumn } from './stored-columns.ts';
-import { rowProperty, setRowProperty, tableElement } from './tables.ts';
+import { keysOf } from './reflection.ts';
+import { rowProperty, setRowProperty } from './tables.ts';
 import { answerFor, answerWith, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import {
   ABSENT,
-  boolean,
   type Closure,
   isNullish,
   isString,
@@ -37,13 +25,11 @@ import {
   type LocalObject,
   number,
   optionsOf,
-  typeName,
   UNDEFINED,
   type Val,
   type View,
 } from './values.ts';
 
-const MAX_LISTED_KEYS = 256;
 /** Past this many keys, a search beats comparing with each. */
 const MAX_COMPARED_KEYS = 8;
 
@@ -67,7 +53,7 @@ function forEachAccess(
   return t.flow.cases(object, (owner) =>
     t.flow.cases(key, (option) => {
       if (isNullish(owner))
-        raiseError(t, TypeError, `'${name}' is ${known(owner)!.value as undefined}, so it has no properties`);
+        raiseMissing(t, `'${name}' is ${known(owner)!.value as undefined}, so it has no properties`);
       if (option.kind !== 'boolean' || known(option)) return access(owner, option);
       return t.flow.conditional(
         option.ir,
@@ -79,7 +65,7 @@ function forEachAccess(
 }
 
 /** The index, if `key` names an element of `owner`. An index that is missing or null is one that misses. */
-function elementIndex(t: Translator, owner: Val, key: Val): Value | undefined {
+export function elementIndex(t: Translator, owner: Val, key: Val): Value | undefined {
   if (!isArrayLike(owner) && !(isString(owner) && key.kind === 'number' && !known(key))) return undefined;
   if (key.kind === 'number' && !known(key)) return key.ir;
   const constant = isNullish(key) ? NaN : propertyKey(t, key);
@@ -178,9 +164,7 @@ function viewProperty(t: Translator, view: View, key: PropertyKey): Val {
     return number(t.b.op('mul', view.length, t.b.f64(view.type.BYTES_PER_ELEMENT)));
   }
   // A subclass such as Buffer adds methods, and gives some another meaning.
-  const prototype = source && inputs.derived(source, 'prototype', source.name, Object.getPrototypeOf);
-  if (prototype) prototype.expect = { kind: 'same' };
-  const methods = (prototype?.sample ?? view.type.prototype) as object;
+  const methods = (source ? prototypeAt(t, source).path.sample : view.type.prototype) as object;
   if (key === 'subarray' || (key === 'slice' && methods.constructor.name === 'Buffer')) {
     return view.type === Array ? UNDEFINED : t.fixed(typedArrayPrototype.subarray, 'subarray');
   }
@@ -228,9 +212,8 @@ function setNamedProperty(t: Translator, owner: Val, key: PropertyKey, value: Va
   const outer = owner.kind === 'object' ? owner.prototype : owner.kind === 'host' ? owner : undefined;
   const descriptor = outer && findDescriptor(outer.path.sample as object, key);
   const fields = owner.kind === 'object' ? fieldsOf(t, owner) : undefined;
-  const setter =
-    fields?.get(accessorKey('set', key)) ??
-    (descriptor?.set && !fields?.has(key) && t.fixed(descriptor.set, String(key)));
+  const inherited = outer && !fields?.has(key) && !isHidden(key) ? accessorAt(t, outer.path, 'set', key) : undefined;
+  const setter = fields?.get(accessorKey('set', key)) ?? (inherited?.kind === 'host' && inherited);
   const hasOnlyGetter =
     fields?.has(accessorKey('get', key)) || (descriptor?.get && !fields?.has(key) && key !== 'length');
   if (setter) call(t, setter, owner, [value]);
@@ -280,140 +263,4 @@ export function deleteProperty(t: Translator, object: Val, key: Val, name: strin
     } else t.refuse(`A parallel loop cannot delete from '${name}'`, 'Assign undefined instead.');
     return UNDEFINED;
   });
-}
-
-function everyKey(object: object): string[] {
-  const keys: string[] = [];
-  for (const key in object) keys.push(key);
-  return keys;
-}
-
-/** The enumerable keys of an object whose shape is known: its own, or as `for…in` gives them. */
-export function keysOf(t: Translator, object: Val, name: string, withInherited = false): PropertyKey[] {
-  let keys: string[] | undefined;
-  if (object.kind === 'object') {
-    const all = fieldsOf(t, object);
-    const fields = [...all]
-      .map(([key, value]) => [propertyOfField(key), value] as const)
-      .filter(([key]) => !isHidden(key) && !all.has(unlistedKey(key)) && !(object.arrayType && key === 'length'));
-    const certain = fields.every(([, value]) => value.kind !== 'union' || !value.options.includes(ABSENT));
-    if (certain) keys = Object.keys(Object.fromEntries(fields.filter(([, value]) => value !== ABSENT)));
-    const inherited = withInherited && object.prototype ? keysOf(t, object.prototype, name, true) : [];
-    keys?.push(...inherited.filter((key) => !all.has(key)).map(String));
-  } else if (object.kind === 'host' || (object.kind === 'row' && !isArrayLike(object) && !object.isText)) {
-    const list = (owner: object): string => JSON.stringify(withInherited ? everyKey(owner) : Object.keys(owner));
-    const common = (rows: object[]): string => {
-      const lists = new Set(rows.map(list));
-      return lists.size === 1 ? [...lists][0]! : 'null';
-    };
-    const [path, ask] = object.kind === 'host' ? [object.path, list] : [object.table, common];
-    const listed = constantAt(t, t.env.inputs.derived(path, `keys of ${object.kind} ${withInherited}`, name, ask));
-    keys = JSON.parse(known(listed)!.value as string);
-    // A property that the loop gives to a row is not among those.
-    const isAdded = ({ table, part }: StoredColumn): boolean =>
-      table === path && typeof part === 'string' && !keys?.includes(part);
-    if (t.decisions.columns.some(isAdded)) keys = undefined;
-  } else if (isNullish(object)) keys = [];
-  if (!keys || keys.length > MAX_LISTED_KEYS) {
-    t.refuse(
-      `The keys of '${name}' are too many, or not known before the loop runs`,
-      'Use an array and a counting loop.',
-    );
-  }
-  return keys.map((key) => propertyKey(t, t.literal(key))!);
-}
-
-/** `key in object`, or with `own`, `Object.hasOwn(object, key)`. */
-export function hasProperty(t: Translator, object: Val, key: Val, own = false): Value {
-  const { b } = t;
-  const index = elementIndex(t, object, key);
-  if (index) {
-    // The built-in methods ask only about indices in bounds.
-    if (t.inBuiltIn) return hasElement(t, object, index);
-    const whole = b.op('and', b.op('le', b.f64(0), index), b.op('eq', index, b.op('trunc', index)));
-    const inBounds = b.op('and', whole, b.op('lt', index, lengthOf(t, object)));
-    return toBoolean(
-      t,
-      t.flow.conditional(
-        inBounds,
-        () => boolean(hasElement(t, object, index)),
-        () => t.literal(false),
-      ),
-    );
-  }
-  const constant = propertyKey(t, key);
-  if (constant === undefined) {
-    const numbers = keysOf(t, object, 'the object').filter((each) => typeof each === 'number');
-    return numbers.reduce<Value>((any, each) => b.op('or', any, equals(t, key, t.number(each), true)), b.bool(false));
-  }
-  const label = `${own ? 'own' : 'in'} ${String(constant)}`;
-  const has = (owner: object): boolean => (own ? Object.hasOwn(owner, constant) : constant in owner);
-  switch (object.kind) {
-    case 'host':
-      if (!isHidden(constant)) return b.bool(holds(t, object.path, label, has));
-      break;
-    case 'row':
-      if (holds(t, object.table, `all ${label}`, (rows: object[]) => rows.every(has))) return b.bool(true);
-      requireUnchangedPresence(t, object.table, constant);
-      return toBoolean(
-        t,
-        tableElement(
-          t,
-          t.env.inputs.derived(object.table, label, object.table.name, (rows: object[]) => rows.map(has)),
-          object.index,
-        ),
-      );
-    case 'view':
-      return b.bool(!own && constant in object.type.prototype);
-    case 'object': {
-      if (!own && object.prototype && holds(t, object.prototype.path, label, has)) return b.bool(true);
-      const fields = fieldsOf(t, object);
-      const field = fields.get(constant) ?? fields.get(accessorKey('get', constant)) ?? ABSENT;
-      return selectOver(t, field, (option) => b.bool(option !== ABSENT));
-    }
-    default:
-      if (own) break;
-      raiseError(
-        t,
-        TypeError,
-        `Cannot use 'in' operator to search for '${keyName(constant)}' in a ${typeName(object)}`,
-      );
-  }
-  return t.refuse(
-    `Whether this has '${keyName(constant)}' cannot be tested in a parallel loop`,
-    'Test it before the loop.',
-  );
-}
-
-export function isInstance(t: Translator, value: Val, type: Val): boolean {
-  if (type.kind !== 'host') t.refuse("'instanceof' needs a class from outside the loop", 'Test a property instead.');
-  type.path.expect = { kind: 'same' };
-  const prototype: object = (type.path.sample as { prototype: object }).prototype;
-  const inherits = (object: unknown): boolean => Object.prototype.isPrototypeOf.call(prototype, object as object);
-  const { inputs } = t.env;
-  const source = value.kind === 'view' ? inputs.arrays.get(value.array) : undefined;
-  if (value.kind === 'row' || source) {
-    const path = source?.path ?? (value as Val & { kind: 'row' }).table;
-    const test = source
-      ? inherits
-      : (rows: unknown[]) => (rows.every(inherits) ? true : rows.some(inherits) ? 'some' : false);
-    const answer = known(valueAt(t, inputs.derived(path, `instanceof ${type.path.id}`, path.name, test)))!.value;
-    if (answer === 'some')
-      t.refuse(
-        `The elements of '${path.name}' are of different classes`,
-        'Give each a numeric field that tells its kind.',
-      );
-    return answer === true;
-  }
-  if (value.kind === 'host') return inherits(value.path.sample);
-  if (value.kind === 'deferred') return !!value.prototype && inherits(Object.create(value.prototype));
-  const own =
-    value.kind === 'object'
-      ? value.prototype?.path.sample
-      : value.kind === 'view'
-        ? value.type.prototype
-        : value.kind === 'closure'
-          ? Function.prototype
-          : undefined;
-  return own !== undefined && (own === prototype || inherits(own));
 }

@@ -1,11 +1,13 @@
 import type { AnyNode } from 'acorn';
 import type { Block } from '../ir/ir.ts';
+import { toNumber } from './conversions.ts';
 import type { Edge } from './flow.ts';
 import { Handover } from './handover.ts';
 import { Join } from './join.ts';
 import { type Cell, outlineOf } from './scope.ts';
 import { State } from './state.ts';
 import type { Target, Translator } from './translator.ts';
+import { number, type Val } from './values.ts';
 
 export interface LoopParts {
   readonly node: AnyNode;
@@ -29,10 +31,40 @@ export function rollLoop(t: Translator, parts: LoopParts, target: Target): Edge[
   const outer = t.loopStart;
   t.loopStart = t.size;
   try {
-    return translateUntilStable(t, parts, target);
+    return translateUntilStable(t, t.decisions.recordsBirths ? countingTrips(t, parts) : parts, target);
   } finally {
     t.loopStart = outer;
   }
+}
+
+/** The same loop, with the number of its trip in `t.trips` wherever it may make an object. */
+function countingTrips(t: Translator, parts: LoopParts): LoopParts {
+  const { b, flow, trips } = t;
+  const counter = parts.counter ?? { name: 'the trip' };
+  if (!parts.counter) flow.set(counter, t.number(0));
+  const current = (): Val => flow.state.variables.get(counter)!;
+  const counted =
+    <T>(translate: () => T) =>
+    (): T => {
+      trips.push(current());
+      try {
+        return translate();
+      } finally {
+        trips.pop();
+      }
+    };
+  const { test, body, update, testAfter } = parts;
+  return {
+    ...parts,
+    ...(test && { test: counted(test) }),
+    ...(testAfter && { testAfter: counted(testAfter) }),
+    counter,
+    body: counted(body),
+    update: counted(() => {
+      update?.();
+      if (!parts.counter) flow.set(counter, number(b.op('add', toNumber(t, current()), b.f64(1))));
+    }),
+  };
 }
 
 function translateUntilStable(t: Translator, parts: LoopParts, target: Target): Edge[] {

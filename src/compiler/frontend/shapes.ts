@@ -1,8 +1,8 @@
 import type { Value } from '../ir/ir.ts';
 import { selectOver, toNumber } from './conversions.ts';
-import { assemble, type Rebuild, rowAt } from './faults.ts';
 import { alike } from './join.ts';
-import { COPIED, fieldsOf, markCopied, requirePublicFields } from './objects.ts';
+import { assemble, type Rebuild, rowAt } from './leaving.ts';
+import { COPIED, fieldsOf, markCopied } from './objects.ts';
 import type { Translator } from './translator.ts';
 import {
   ABSENT,
@@ -193,11 +193,10 @@ export function rebuildsOf(t: Translator, layout: Layout, first = 0): Rebuild[] 
     }
     if (shape.kind === 'row') return rowAt(t, shape.table, slot, true);
     if (shape.kind !== 'object') return shape.kind === 'number' ? (slots) => slots[slot] : (slots) => slots[slot] !== 0;
-    requirePublicFields(t, shape.fields.keys());
     const fields = placedFields(shape, slot).map(([key, inner, tagSlot, start]): [PropertyKey, Rebuild] => {
       const options = rebuildsOf(t, inner, start);
       return [key, (slots, read) => options[start > tagSlot ? slots[tagSlot]! : 0]!(slots, read)];
     });
-    return assemble(shape.model, fields);
+    return assemble(t, shape.model, fields);
   });
 }

@@ -1,9 +1,9 @@
 import type { Value } from '../ir/ir.ts';
 import { toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
-import { describe, type Rebuild } from './faults.ts';
 import { holds } from './host-values.ts';
-import { COPIED, fieldsOf } from './objects.ts';
+import { describe, type Rebuild } from './leaving.ts';
+import { COPIED, fieldsOf, isNote, ORIGINAL } from './objects.ts';
 import { isAssigned } from './outer-properties.ts';
 import type { OutlinedLoop } from './outline.ts';
 import { namedProperty, propertyKey } from './properties.ts';
@@ -75,7 +75,7 @@ function isTwin(t: Translator, outer: Val, object: Val): boolean {
   const { path } = outer;
   if (object.prototype?.path.sample !== Object.getPrototypeOf(path.sample)) return false;
   if (isAssigned(t, path) || t.decisions.written.has(path.sample)) return false;
-  const keys = [...fieldsOf(t, object).keys()].filter((key) => key !== COPIED).map(String);
+  const keys = [...fieldsOf(t, object).keys()].filter((key) => !isNote(key)).map(String);
   return holds(t, path, `is a record of ${keys}`, (record: object) => {
     const own = Object.entries(Object.getOwnPropertyDescriptors(record));
     return (
@@ -89,6 +89,9 @@ function copyOf(t: Translator, outer: Host, model: LocalObject): LocalObject {
   const fieldAt = (key: PropertyKey): Val =>
     key === 'length' && model.arrayType ? t.number(keys.length - 1) : namedProperty(t, outer, key);
   const copy: LocalObject = { ...model, aliases: new Set() };
-  t.flow.state.objects.set(copy, new Map(keys.map((key) => [key, fieldAt(key)])).set(COPIED, UNDEFINED));
+  t.flow.state.objects.set(
+    copy,
+    new Map(keys.map((key) => [key, fieldAt(key)])).set(COPIED, UNDEFINED).set(ORIGINAL, outer),
+  );
   return copy;
 }

@@ -5,6 +5,7 @@ import { typedArrayTypeOf } from '../typed-arrays.ts';
 import { toNumber } from './conversions.ts';
 import { RESTART } from './decisions.ts';
 import { holds } from './host-values.ts';
+import { noteStored } from './leaving.ts';
 import { includes } from './outer-properties.ts';
 import { type Layout, readShapes, rebuildsOf, slotAt, widened, widthOf, writeShaped } from './shapes.ts';
 import type { Translator } from './translator.ts';
@@ -81,6 +82,7 @@ export function storeColumn(
     b.store(array, index, toNumber(t, value));
     return;
   }
+  noteStored(t, value);
   const store = (slot: number, part: Value): void => b.store(array, slotAt(t, index, 1 + widthOf(type), slot), part);
   store(0, b.convert('f64', b.op('add', writeShaped(t, type, value, store, 1), b.i32(1))));
 }
@@ -108,11 +110,20 @@ export function addColumn(
   }
   const label = `stand-in ${inputs.paths.length}`;
   const copy = inputs.derived(table, label, name, (all: unknown[]) => standInFor(all, part, form));
+  inputs.elementNames.set(copy, elementNamer(table.name, part, typeof form === 'string' ? 1 : form.width));
   columns.push({ table, part, type, copy });
   // What was taken for a single object may now be a row.
   properties.length = 0;
   scratch.clear();
   throw RESTART;
+}
+
+function elementNamer(table: string, part: PropertyKey, width: number): (index: number) => string {
+  return (index) => {
+    const place = Math.floor(index / width);
+    if (part === ROWS) return `${table}.flat()[${place}]`;
+    return part === ELEMENTS ? `${table}[${place}]` : `${table}[${place}].${String(part)}`;
+  };
 }
 
 /** After a translation: an array that the loop stores to must not also be read as a row, which is a copy. */

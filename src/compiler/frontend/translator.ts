@@ -100,6 +100,11 @@ export class Translator {
   readonly functionProperties = new Map<Closure, LocalObject>();
   /** The size of the translation when the innermost loop that is not unrolled began. */
   loopStart = 0;
+  /** If births are recorded: the trip that each of the loops around is in, and the objects made so far. */
+  readonly trips: Val[] = [];
+  objectCount = 0;
+  /** The objects that leave the loop in a variable, a property or an error. */
+  readonly describedObjects: LocalObject[] = [];
   readonly scratchUses = new Map<object, ScratchUse>();
   /** The kernel's variables that this loop assigns. */
   assignedLocals: ReadonlySet<string> = new Set();

@@ -3,7 +3,7 @@ import type { ArrayRef, Value } from '../ir/ir.ts';
 import type { Path } from '../symbolic/paths.ts';
 import type { TypedArrayType } from '../typed-arrays.ts';
 import type { Site } from './decisions.ts';
-import type { Rebuild } from './faults.ts';
+import type { Rebuild } from './leaving.ts';
 import type { Scope, Unit } from './scope.ts';
 
 export type Primitive = string | undefined | null | symbol | bigint;

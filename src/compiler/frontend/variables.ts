@@ -1,14 +1,17 @@
 import type { AnyNode, Function as FunctionNode, Pattern } from 'acorn';
+import type { FunctionSource } from '../../closures/function-source.ts';
 import type { AnyFunction } from '../../diagnostics/location.ts';
 import { elementAt, elementsOf, isArrayLike, lengthOf } from './arrays.ts';
 import { RESTART } from './decisions.ts';
 import { evaluate, evaluateKey, referenceTo } from './expressions.ts';
 import { raiseError } from './faults.ts';
+import { isLaunch, isRewritten } from './host-function.ts';
 import { valueAt } from './host-values.ts';
 import { listOf } from './iterables.ts';
 import { newArray } from './local-arrays.ts';
 import { newPlainObject } from './objects.ts';
-import { getProperty, keysOf, namedProperty, propertyKey } from './properties.ts';
+import { getProperty, namedProperty, propertyKey } from './properties.ts';
+import { keysOf } from './reflection.ts';
 import { boundNames, type Cell, Scope } from './scope.ts';
 import type { Translator } from './translator.ts';
 import { type Closure, isUndefined, LOST, UNDEFINED, type Val } from './values.ts';
@@ -42,6 +45,12 @@ export function findVariable(t: Translator, name: string): Val | undefined {
   const owner = t.frame.unit.path;
   const { inputs, reflector } = t.env;
   if (t.inBuiltIn) return valueAt(t, inputs.fixed(Reflect.get(globalThis, name), name));
+  if (isLaunch(name)) {
+    t.refuse(
+      'This parallel loop is called from another one, which reaches it through an object or a variable',
+      'Declare its function with const and call it by that name, or move the function out of the kernel.',
+    );
+  }
   if (t.assignedLocals.has(name) && isInsideKernel(t)) {
     t.refuse(
       `This function reads '${name}', which the parallel loop assigns, but the loop reaches it through an object or a variable`,
@@ -53,10 +62,19 @@ export function findVariable(t: Translator, name: string): Val | undefined {
 }
 
 /** Whether the running function, which came from outside the loop, is written in the kernel's own text. */
-function isInsideKernel({ frame }: Translator): boolean {
+function isInsideKernel(t: Translator): boolean {
+  const { text } = t.frame.unit.source;
+  return kernelSource(t).text.includes(text) || isRewritten(text);
+}
+
+function kernelSource({ frame }: Translator): FunctionSource {
   let root = frame;
   while (root.caller) root = root.caller;
-  return root.unit.source.text.includes(frame.unit.source.text);
+  return root.unit.source;
+}
+
+function declares({ scopes }: FunctionSource, name: string): boolean {
+  return scopes.scopes.some(({ set }) => set.has(name));
 }
 
 export function readVariable(t: Translator, name: string): Val {
@@ -74,6 +92,12 @@ export function readVariable(t: Translator, name: string): Val {
 
 export function writeVariable(t: Translator, name: string, value: Val): void {
   const cell = t.scope.lookUp(name);
+  if (!cell && t.frame.unit.source !== kernelSource(t) && declares(kernelSource(t), name) && isInsideKernel(t)) {
+    t.refuse(
+      `This function assigns '${name}', but the parallel loop reaches it through an object or a variable`,
+      'Declare the function with const and call it by that name.',
+    );
+  }
   if (!cell) {
     t.refuse(
       `'${name}' is captured from outside the kernel, so it cannot be assigned`,

@@ -105,7 +105,8 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
     const sharedCell = store.args[0] === other.args[0] && modifies(store, accesses);
     // A helper's scratch array is not the caller's to move into the loop.
     const isScratch = !!loc.inlinedAt && !conflicts.movesWithLoop(store) && accesses.some(({ op }) => op === 'load');
-    if (unconditional && affine(conflict) && conflicts.isEvident(conflict) && !sharedCell && !isScratch) {
+    const isShown = affine(conflict) && conflicts.isEvident(conflict) && !c.env.inputs.hasTwoNames(array);
+    if (unconditional && isShown && !sharedCell && !isScratch) {
       if (!conflicts.movesWithLoop(store)) {
         throw new Refusal(
           loc,

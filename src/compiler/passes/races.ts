@@ -26,7 +26,9 @@ export function instrumentRaces(c: Compilation): void {
       const { array } = accesses[0]!;
       if (accesses.some((access) => access.array !== array) || array.local) continue;
       const blank = ({ length }: ArrayLike<number>): Float64Array => new Float64Array(SLOTS * length + 1);
-      const path = env.inputs.derived(env.inputs.arrays.get(array)!.path, `races ${loop.header.id}`, array.name, blank);
+      const source = env.inputs.arrays.get(array)!.path;
+      const nameElement = env.inputs.elementNames.get(source) ?? ((index: number) => `${array.name}[${index}]`);
+      const path = env.inputs.derived(source, `races ${loop.header.id}`, array.name, blank);
       const record = env.inputs.typedArray(path, Float64Array);
       const before = new Builder(fn, loop.preheader, mark.loc);
       const run = mark === c.root ? before.f64(1) : before.op('add', before.load(record, before.f64(0)), before.f64(1));
@@ -34,7 +36,7 @@ export function instrumentRaces(c: Compilation): void {
 
       for (const access of accesses) {
         const fault = (env.faults.push({ kind: 'bounds', array: array.name, loc: access.loc }) - 1) as FaultId;
-        c.races.set(fault, array.name);
+        c.races.set(fault, nameElement);
         const probe = (b: Builder): void => {
           const index = access.args[0]!;
           const slot = (k: number) => b.op('add', b.op('mul', index, b.f64(SLOTS)), b.f64(k + 1));

@@ -36,8 +36,15 @@ export function markReductions(c: Compilation, cfg: Cfg, ranges: Ranges): void {
   }
 }
 
-function refuse({ phi, readAt }: Recurrence): never {
+function refuse({ phi, readAt, takesRemainder }: Recurrence): never {
   const name = phi.name ?? 'a variable';
+  if (takesRemainder) {
+    throw new Refusal(
+      readAt,
+      `'${name}' carries a value from one iteration of the parallel loop to the next, and taking its remainder makes each need the one before`,
+      `Take the remainder of each term inside the loop, and of '${name}' after it. A total that would pass 2 ** 53 needs an ordinary for loop, or | 0 if the modulus is a power of two.`,
+    );
+  }
   throw new Refusal(
     readAt,
     `'${name}' carries a value from one iteration of the parallel loop to the next, and that value is read here`,

@@ -2,6 +2,7 @@ import { SLOTS } from '../../compiler/targets/block-layout.ts';
 import type { TypedArray } from '../../compiler/typed-arrays.ts';
 import { formatLocation, type Site } from '../../diagnostics/location.ts';
 import { type LoopBlock, type LoopCode, wasmCode } from '../../runtime/loops.ts';
+import { RESERVED_BYTES } from '../../wasm/abi.ts';
 import { ARENA_BYTES, Arena, isShared } from '../../wasm/arena.ts';
 import { currentArena } from '../../wasm/heap.ts';
 import { WasmHeader } from '../../wasm/instances.ts';
@@ -47,7 +48,12 @@ export class WasmWorkspace implements Workspace {
   }
 
   addressInPlace(array: TypedArray): number | undefined {
-    return this.#arena.holds(array.buffer) ? array.byteOffset : undefined;
+    if (!this.#arena.holds(array.buffer)) return undefined;
+    if (array.byteOffset >= RESERVED_BYTES || array.length === 0) return array.byteOffset;
+    throw new RangeError(
+      `An array of ${this.#kernel()} starts outside the array from alloc() whose buffer it shares. ` +
+        'Give the view a place and a length: new Uint8Array(a.buffer, a.byteOffset, a.byteLength).',
+    );
   }
 
   allocate(length: number): Allocation {
@@ -97,10 +103,13 @@ export class WasmWorkspace implements Workspace {
     return true;
   }
 
+  #kernel(): string {
+    return `the kernel '${this.#site.name}' (${formatLocation(this.#site.location())})`;
+  }
+
   #outOfMemory(): RangeError {
-    const site = this.#site;
     return new RangeError(
-      `The arrays of the kernel '${site.name}' (${formatLocation(site.location())}) do not fit into WebAssembly's memory, ` +
+      `The arrays of ${this.#kernel()} do not fit into WebAssembly's memory, ` +
         'which holds at most 4 GiB. Pass them in parts, or use a native target.',
     );
   }
