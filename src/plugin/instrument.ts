@@ -76,7 +76,10 @@ function insertProbe(output: MagicString, { node: { body } }: Unit, probe: strin
   }
 }
 
-/** Other plugins search a module's text for imports, URLs and comments, so the copy shows them no punctuation. */
+/** Other plugins search a module's text for imports, URLs, comments and CONSTANTS, so the copy shows them none. */
 function asLiteral(value: ModuleSource | readonly string[]): string {
-  return JSON.stringify(value).replace(/[(/<]|\.(?=meta|env)/g, (mark) => `\\x${mark.charCodeAt(0).toString(16)}`);
+  return JSON.stringify(value).replace(
+    /[(/<]|\.(?=meta|env)|\b[A-Z_](?=[A-Z_])/g,
+    (mark) => `\\x${mark.charCodeAt(0).toString(16)}`,
+  );
 }

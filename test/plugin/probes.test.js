@@ -164,6 +164,12 @@ test.each([
   expect(text === `() => ${expression}`).toBe(Object.keys(define).length === 0);
 });
 
+test('a plugin that replaces constants as text does not shift the embedded source', () => {
+  const text = 'const tag = __VERSION__ + BUILD;\nexport const f = () => tag;';
+  const replaced = transform(text, { sources: 'project' }).replace(/\b(__VERSION__|BUILD)\b/g, '"1"');
+  expect(functionText(load(replaced).f)).toBe('() => tag');
+});
+
 test('a function in a namespace tells its captures, which may change from outside', () => {
   const text = 'export namespace A.B { export let gain: number = 2; export function f() { return gain } }';
   const { B } = load(text, { sources: 'project' }).A;
