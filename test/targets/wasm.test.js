@@ -112,6 +112,14 @@ test('addresses past 2 GiB work, and data past 4 GiB is refused with nothing los
   expect([...huge.subarray(0, 5)]).toEqual([28, 28, 28, 28, 0]);
 });
 
+test("a view of all of an alloc array's buffer is refused, since it holds the arena's own records", () => {
+  const own = alloc(Float64Array, 4).fill(1);
+  const whole = new Float64Array(own.buffer);
+  expect(() => double(own, whole, own, 0, 4)).toThrow(/wasm\.test\.js:\d+.*a\.byteOffset, a\.byteLength/);
+  double(own, own, own, 0, 4);
+  expect([...own]).toEqual([2, 2, 2, 2]);
+});
+
 test('an arena lends the space that it was given back, but never what it has handed out for good', () => {
   const arena = Arena.create();
   const [kept, first, second] = [arena.take(100), arena.borrow(100_000), arena.borrow(100_000)];
