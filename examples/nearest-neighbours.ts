@@ -40,9 +40,11 @@ const [path, label] = operands;
 const table = readTable(path);
 const vectors = readVectors(table);
 const labels = table.rows.map(({ cells }) => cells[0]);
-const queryRow = labels.indexOf(label);
+// Text that looks the same is the same, however its accents and spaces are encoded.
+const isQuery = (text: string) => text.normalize('NFKC') === label.normalize('NFKC');
+const queryRow = labels.findIndex(isQuery);
 if (queryRow < 0) fail(`${path} has no row labelled "${label}". Its labels begin: ${labels.slice(0, 3).join(', ')}`);
-if (labels.lastIndexOf(label) !== queryRow) fail(`${path} has more than one row labelled "${label}"`);
+if (labels.findLastIndex(isQuery) !== queryRow) fail(`${path} has more than one row labelled "${label}"`);
 
 const query = vectors[queryRow];
 const matrix = new Float64Array(vectors.length * query.length);

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { PNG } from 'pngjs';
-import { attempt, readInput } from './command.ts';
+import { attempt, fail, readInput } from './command.ts';
 
 export interface Image {
   width: number;
@@ -9,10 +9,16 @@ export interface Image {
   rgba: Uint8ClampedArray;
 }
 
+const LAST_CHUNK = Buffer.from('0000000049454e44ae426082', 'hex');
+
 /** Grey, palette, interlaced and 16-bit files all arrive as 8-bit RGBA. */
 export function readImage(path: string): Image {
   const bytes = readInput(path);
-  const { width, height, data } = attempt(`${path} is not a PNG file, or is damaged`, () => PNG.sync.read(bytes));
+  const problem = `${path} is not a PNG file, or is damaged`;
+  // Some programs append data of their own, which the decoder would refuse.
+  const end = bytes.indexOf(LAST_CHUNK);
+  if (end < 0) fail(problem);
+  const { width, height, data } = attempt(problem, () => PNG.sync.read(bytes.subarray(0, end + LAST_CHUNK.length)));
   return { width, height, rgba: new Uint8ClampedArray(data) };
 }
 

@@ -17,7 +17,10 @@ const FIRST_SEPARATOR = /^(?!\s*#).*?([,;\t])/m;
 
 /** Reads a CSV file whose first row names the columns, and shows whether commas, semicolons or tabs separate cells. */
 export function readTable(path: string): Table {
-  const text = readInput(path).toString();
+  // Excel's `sep=;` line becomes a comment, so that the others keep their numbers.
+  const text = readInput(path)
+    .toString()
+    .replace(/^\uFEFF?sep=(?=.[\r\n])/, '#');
   const records = attempt(`${path} is not a CSV file`, () =>
     parse(text, {
       bom: true,

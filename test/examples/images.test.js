@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PNG } from 'pngjs';
 import { describe, expect, test } from 'vitest';
@@ -17,6 +17,7 @@ function picture(colourAt) {
 async function transform(example, rgba, ...options) {
   const [input, output] = [join(folder, `${example} entrée.png`), join(folder, 'new folder', `${example}.png`)];
   writeFileSync(input, PNG.sync.write({ width: WIDTH, height: HEIGHT, data: Buffer.from(rgba) }));
+  appendFileSync(input, "an editor's own data");
   const printed = await runExample(example, input, output, ...options);
   return { printed, rgba: [...PNG.sync.read(readFileSync(output)).data] };
 }

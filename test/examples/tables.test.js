@@ -40,11 +40,16 @@ describe('nearest-neighbours', () => {
     ['plain CSV', 'word,x,y\nwest,-2,0\neast,1,0\n"north, a bit east",3,4\nfar east,5e1,0\n'],
     [
       'a spreadsheet export',
-      '\ufeffword;x;y;\r\nwest;-2;0;\r\n;;;\r\neast; 1.0;0;\r\nnorth, a bit east;3;4;\r\nfar east;50;0;\r\n\r\n',
+      '\ufeffsep=;\r\nword;x;y;\r\nwest;-2;0;\r\n;;;\r\neast; 1.0;0;\r\nnorth, a bit east;3;4;\r\nfar east;50;0;\r\n\r\n',
     ],
   ])('ranks by cosine in %s', async ([, text]) => {
     const printed = await runExample('nearest-neighbours', csvFile(text), 'east');
     expect(printed).toBe(' 1.0000  far east\n 0.6000  north, a bit east\n-1.0000  west\n');
+  });
+
+  test('finds a label however its accents and spaces are encoded', async () => {
+    const file = csvFile('word,x\nde\u00a0Ma\u0301laga,1\nother,2\n');
+    expect(await runExample('nearest-neighbours', file, 'de Málaga')).toBe(' 1.0000  other\n');
   });
 
   test.for([
