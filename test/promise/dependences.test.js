@@ -179,3 +179,39 @@ test('checkRaces names the element of an array of objects', () => {
   };
   expect(() => kernel(scatter, { checkRaces: true, target: 'wasm' })([3, 1, 3], new Array(4))).toThrow("'out[3]'");
 });
+
+function binOf(value) {
+  let bin = 0;
+  while (value >> bin) bin++;
+  return bin;
+}
+
+testLoop(
+  'no update is lost when its index is computed twice',
+  (values, bySize, byParity) => {
+    for (const i of parallel(values.length)) bySize[binOf(values[i])] = bySize[binOf(values[i])] + 1;
+    for (const i of parallel(values.length)) {
+      const odd = values[i] & 1;
+      byParity[2 * odd + 1] = byParity[1 + odd + odd] + 1;
+    }
+    for (const i of parallel(values.length)) {
+      const [count] = bySize.subarray(values[i] % 9);
+      bySize.set([count + 1], values[i] % 9);
+    }
+  },
+  () => [make(Uint8Array, N, (i) => i), new Int32Array(9), new Int32Array(4)],
+  { on: ['wasm'] },
+);
+
+testLoop(
+  'sums into neighbouring cells are shared cells, and no recurrence',
+  (x, force) => {
+    for (const i of parallel(x.length - 1)) {
+      const pull = x[i + 1] - x[i];
+      force[i] += pull;
+      force[i + 1] -= pull;
+    }
+  },
+  () => [reals(1, 0, 1), blank()],
+  { on: ['wasm'] },
+);

@@ -38,6 +38,16 @@ export class Conflicts {
     return this.#form(access).parts.has(this.#trip!);
   }
 
+  /** Whether the two indices are one sum, written in different ways. */
+  haveOneIndex(first: Load | Store, second: Load | Store): boolean {
+    const [a, b] = [this.#form(first), this.#form(second)];
+    return (
+      a.constant === b.constant &&
+      a.parts.size === b.parts.size &&
+      [...a.parts].every(([atom, factor]) => b.parts.get(atom) === factor)
+    );
+  }
+
   /** Whether the text alone fixes the distance between the two indices, and the span of every inner loop's counter. */
   isEvident([store, other]: Pair): boolean {
     const [a, b] = [this.#form(store), this.#form(other)];

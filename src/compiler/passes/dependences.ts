@@ -3,9 +3,10 @@ import { type Carried, findCarried } from '../analysis/carried.ts';
 import { asCounted, type Cfg, exitEdges, isInvariant, type Loop } from '../analysis/cfg.ts';
 import { Conflicts, type Pair } from '../analysis/conflicts.ts';
 import type { Ranges } from '../analysis/ranges.ts';
+import { areAllUpdates, loadsBehind, mayModify, modifies } from '../analysis/updates.ts';
 import type { Compilation } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
-import { type Block, isPure, type Load, type Store, type Value } from '../ir/ir.ts';
+import { type Block, isPure, type Load, type Store } from '../ir/ir.ts';
 import { Refusal } from '../refusal.ts';
 import { addressTerm } from './aliases.ts';
 import { findUpdates, type UpdateSite, useUpdates } from './shared-cells.ts';
@@ -56,31 +57,18 @@ function pairsOf(accesses: readonly Access[]): Pair[] {
   );
 }
 
-/** Whether the store writes back an element that the same iteration read. */
-export function modifies(store: Access, accesses: readonly Access[]): boolean {
-  return accesses.some(({ op, array, args }) => op === 'load' && array === store.array && args[0] === store.args[0]);
-}
-
-/** Whether an element that the loop reads goes into `index`. */
-function dependsOnData(index: Value, loop: Loop): boolean {
-  const sources = new Set([index]);
-  for (const source of sources) {
-    if (isInvariant(source, loop)) continue;
-    if (source.op === 'load') return true;
-    for (const arg of source.args) sources.add(arg);
-  }
-  return false;
-}
-
 function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflicts, ranges: Ranges): UpdateSite[] {
   const mark = loop.header.mark!;
   const updates: UpdateSite[] = [];
   for (const accesses of sharedAccesses(loop)) {
     const affine = (pair: Pair): boolean => pair.every((access) => conflicts.isAffine(access));
     const readsNeighbour = (pair: Pair): boolean =>
-      !c.checkRaces && pair[1].op === 'load' && pair.every(({ args }) => !dependsOnData(args[0]!, loop));
+      !c.checkRaces && pair[1].op === 'load' && pair.every(({ args }) => loadsBehind(args[0]!, loop).length === 0);
+    const updating = new Set(
+      accesses.filter((each) => each.op === 'store' && mayModify(cfg, loop, conflicts, each, accesses)),
+    );
     const ours = (pair: Pair): boolean =>
-      affine(pair) || pair[0].array !== pair[1].array || modifies(pair[0], accesses) || readsNeighbour(pair);
+      affine(pair) || pair[0].array !== pair[1].array || updating.has(pair[0]) || readsNeighbour(pair);
     const crowded = c.checkRaces
       ? undefined
       : accesses.find((each) => !conflicts.isAffine(each) && isCrowded(c, cfg, loop, each, ranges));
@@ -102,7 +90,7 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
       continue;
     }
     const unconditional = conflict.every(({ block }) => isUnconditional(cfg, block, loop));
-    const sharedCell = store.args[0] === other.args[0] && modifies(store, accesses);
+    const sharedCell = (store.args[0] === other.args[0] && modifies(store, accesses)) || areAllUpdates(accesses);
     // A helper's scratch array is not the caller's to move into the loop.
     const isScratch = !!loc.inlinedAt && !conflicts.movesWithLoop(store) && accesses.some(({ op }) => op === 'load');
     const isShown = affine(conflict) && conflicts.isEvident(conflict) && !c.env.inputs.hasTwoNames(array);

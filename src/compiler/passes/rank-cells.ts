@@ -2,10 +2,11 @@ import { AffineForms } from '../analysis/affine.ts';
 import type { Cfg } from '../analysis/cfg.ts';
 import { Conflicts } from '../analysis/conflicts.ts';
 import type { Ranges } from '../analysis/ranges.ts';
+import { modifies } from '../analysis/updates.ts';
 import { type Compilation, rootLoop } from '../compilation.ts';
 import { Refusal } from '../refusal.ts';
 import { addressTerm } from './aliases.ts';
-import { modifies, sharedAccesses } from './dependences.ts';
+import { sharedAccesses } from './dependences.ts';
 import { findExtreme } from './extreme-cells.ts';
 import { findUpdates } from './shared-cells.ts';
 
