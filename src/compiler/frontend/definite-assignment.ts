@@ -2,27 +2,47 @@ import type { AnyNode } from 'acorn';
 import { boundNames, isFunctionNode, walk } from './scope.ts';
 
 /**
- * The stretches of `body` in which the text alone shows that the variable has been assigned, given its `writes`.
- * It looks only at assignments that stand directly in a block or at the start of a `for`, so it may miss some.
+ * The stretches of `body` in which the text alone shows that a variable has been assigned, given its `writes`.
+ * It does not look into loops, `switch` or operands, so it may miss some.
  */
 export function assignedSpans(body: AnyNode, writes: ReadonlySet<unknown>): { start: number; end: number }[] {
   const spans: { start: number; end: number }[] = [];
-  const note = (node: AnyNode | null | undefined, end: number): void => {
-    if (node?.type === 'ExpressionStatement') note(node.expression, end);
-    else if (node?.type === 'SequenceExpression') for (const part of node.expressions) note(part, end);
-    else if (node?.type === 'VariableDeclaration') for (const part of node.declarations) note(part, end);
-    else if (node && targetsOf(node).some((name) => writes.has(name))) spans.push({ start: node.end, end });
-  };
-  if (body.type !== 'BlockStatement') note(body, body.end);
   walk(body, (node) => {
-    if (node.type === 'BlockStatement') for (const statement of node.body) note(statement, node.end);
-    else if (node.type === 'ForStatement') note(node.init, node.end);
+    const first = stepsOf(node).find((step) => assigns(step, writes));
+    if (first) spans.push({ start: first.end, end: node.end });
     return !isFunctionNode(node);
   });
   return spans;
 }
 
-function targetsOf(node: AnyNode): AnyNode[] {
-  if (node.type === 'VariableDeclarator') return boundNames(node.id);
-  return node.type === 'AssignmentExpression' && node.operator === '=' ? boundNames(node.left) : [];
+/** The parts of `node` that run one after the other, before any others. */
+function stepsOf(node: AnyNode): readonly AnyNode[] {
+  switch (node.type) {
+    case 'BlockStatement':
+      return node.body;
+    case 'SequenceExpression':
+      return node.expressions;
+    case 'VariableDeclaration':
+      return node.declarations;
+    case 'ExpressionStatement':
+      return [node.expression];
+    case 'ForStatement':
+      return node.init ? [node.init] : [];
+    default:
+      return [];
+  }
+}
+
+function assigns(node: AnyNode, writes: ReadonlySet<unknown>): boolean {
+  switch (node.type) {
+    case 'VariableDeclarator':
+      return boundNames(node.id).some((name) => writes.has(name));
+    case 'AssignmentExpression':
+      return node.operator === '=' && boundNames(node.left).some((name) => writes.has(name));
+    case 'IfStatement':
+    case 'ConditionalExpression':
+      return !!node.alternate && assigns(node.consequent, writes) && assigns(node.alternate, writes);
+    default:
+      return stepsOf(node).some((step) => assigns(step, writes));
+  }
 }
