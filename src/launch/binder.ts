@@ -238,7 +238,7 @@ class BinderWriter {
 }
 
 /** Whether `Frame.values` has it. Numbers leave a loop as its results, and a fixed value stays in its path. */
-export function isKeptInFrame({ kind, expect }: Path): boolean {
+function isKeptInFrame({ kind, expect }: Path): boolean {
   return kind !== 'fixed' && kind !== 'relation' && expect?.kind !== 'number';
 }
 

@@ -3,7 +3,7 @@ import type { Node } from 'acorn';
 import type MagicString from 'magic-string';
 import { parseFunctionText } from '../closures/function-source.ts';
 import { LineIndex } from '../closures/positions.ts';
-import { contains } from '../compiler/frontend/outline.ts';
+import { contains } from '../compiler/frontend/scope.ts';
 import { KernelError } from '../diagnostics/kernel-error.ts';
 import type { ParsedModule } from './parse-module.ts';
 import { type ModuleSource, PROBE } from './probe.ts';

@@ -12,8 +12,7 @@ import type {
 import type { Reference, Scope } from 'eslint-scope';
 import { Reassignments } from '../closures/reassignments.ts';
 import { analyzeScopes, type ScopeNode } from '../closures/scope-analysis.ts';
-import { contains } from '../compiler/frontend/outline.ts';
-import { walk } from '../compiler/frontend/scope.ts';
+import { contains, walk } from '../compiler/frontend/scope.ts';
 import { isNamespaceBody } from './erase-types.ts';
 import type { ParsedModule } from './parse-module.ts';
 

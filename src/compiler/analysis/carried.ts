@@ -1,4 +1,4 @@
-import { instrsIn, type Use, usesIn } from '../ir/edit.ts';
+import type { Use } from '../ir/edit.ts';
 import {
   type Block,
   type Check,
@@ -10,6 +10,7 @@ import {
   type Value,
 } from '../ir/ir.ts';
 import { asCounted, type Cfg, initialValue, type Loop, nextValue } from './cfg.ts';
+import { DataFlow } from './data-flow.ts';
 import { SAFE_INTEGERS, UINT32 } from './intervals.ts';
 import type { Ranges } from './ranges.ts';
 import { findSelection } from './selections.ts';
@@ -54,14 +55,14 @@ class CarriedVariables {
   readonly #cfg: Cfg;
   readonly #loop: Loop;
   readonly #ranges: Ranges;
-  readonly #uses: Map<Value, Use[]>;
+  readonly #flow: DataFlow;
   readonly #phis: Phi[];
 
   constructor(cfg: Cfg, loop: Loop, ranges: Ranges) {
     this.#cfg = cfg;
     this.#loop = loop;
     this.#ranges = ranges;
-    this.#uses = usesIn(loop.blocks);
+    this.#flow = new DataFlow(cfg, loop);
     this.#phis = loop.header.phis.filter((phi) => phi !== asCounted(loop)?.counter);
   }
 
@@ -75,8 +76,8 @@ class CarriedVariables {
     const unexplained = this.#phis.filter((each) => !found.has(each));
     if (unexplained.length === 0) return [...found.values()];
 
-    const culprit = unexplained.find((phi) => !this.#selection([phi])) ?? unexplained[0]!;
-    const selection = this.#selection(unexplained);
+    const culprit = unexplained.find((phi) => !findSelection(this.#loop, this.#flow, [phi])) ?? unexplained[0]!;
+    const selection = findSelection(this.#loop, this.#flow, unexplained);
     const readAt = this.#firstRead(selection ? unexplained[0]! : culprit);
     if (!selection) return { phi: culprit, readAt, takesRemainder: this.#takesRemainder(culprit) };
     for (const phi of selection) {
@@ -85,68 +86,32 @@ class CarriedVariables {
     return [...found.values()];
   }
 
-  #selection(phis: readonly Phi[]): Phi[] | undefined {
-    const chosenBy = (values: ReadonlySet<Value>): Phi[] | undefined => {
-      const chosen = this.#usesOf(values).map(({ user, block }) => {
-        if (user.op === 'branch') return this.#chosenBy(block);
-        return user.op === 'check' || ('type' in user && user.type !== 'void') ? [] : undefined;
-      });
-      return chosen.includes(undefined) ? undefined : (chosen as Phi[][]).flat();
-    };
-    return findSelection(this.#loop, { reach: (start, passes) => this.#reach(start, passes), chosenBy }, phis);
-  }
-
-  #usesOf(values: Iterable<Value>): Use[] {
-    return [...values].flatMap((value) => this.#uses.get(value) ?? []);
-  }
-
-  /** `phi` and what is computed from it, by the operations that `passes`. */
-  #reach(start: Iterable<Value>, passes: (value: Value) => boolean): Set<Value> {
-    const chain = new Set(start);
-    for (const value of chain) {
-      for (const { user, block } of this.#uses.get(value) ?? []) {
-        const isValue = 'type' in user && user.type !== 'void';
-        if (isValue && !(user.op === 'phi' && block === this.#loop.header) && passes(user)) chain.add(user);
-      }
-    }
-    return chain;
-  }
-
-  #copies(phi: Phi): Set<Value> {
-    return this.#reach([phi], ({ op }) => op === 'phi');
-  }
-
-  /** The uses of a chain that are not part of it. */
-  #reads(phi: Phi, chain: ReadonlySet<Value>): Use[] {
-    return this.#usesOf(chain).filter(({ user }) => user !== phi && !chain.has(user as Value));
-  }
-
   #firstRead(phi: Phi): Loc {
-    const chain = this.#reach([phi], ({ op }) => op === 'phi' || op in COMBINES);
-    return (this.#reads(phi, chain)[0] ?? this.#usesOf([phi])[0])?.user.loc ?? phi.loc;
+    const chain = this.#flow.reach([phi], ({ op }) => op === 'phi' || op in COMBINES);
+    return (this.#flow.reads(phi, chain)[0] ?? this.#flow.usesOf([phi])[0])?.user.loc ?? phi.loc;
   }
 
   /** `sum = (sum + value) % m`, or `& mask`. */
   #takesRemainder(phi: Phi): boolean {
-    const chain = this.#reach([phi], () => true);
+    const chain = this.#flow.reach([phi], () => true);
     const ops = new Set([...chain].map((value) => (value.op === 'math' ? value.fn : (COMBINES[value.op] ?? value.op))));
     for (const op of ['phi', 'toint32', 'convert', 'convertu'] as const) ops.delete(op);
     const reduces = ops.delete('fmod') || ops.delete('and');
-    return reduces && ops.size === 1 && (ops.has('add') || ops.has('mul')) && this.#reads(phi, chain).length === 0;
+    return reduces && ops.size === 1 && (ops.has('add') || ops.has('mul')) && this.#flow.reads(phi, chain).length === 0;
   }
 
   /** `last = value`, perhaps under a condition, and never read. */
   #asLast(phi: Phi): Carried | undefined {
-    const chain = this.#copies(phi);
-    return this.#reads(phi, chain).length === 0
+    const chain = this.#flow.copies(phi);
+    return this.#flow.reads(phi, chain).length === 0
       ? { phi, chain, reduction: { kind: 'payload', group: phi.id } }
       : undefined;
   }
 
   /** `sum += value`, any number of times and under any conditions that do not read `sum`. */
   #asFold(phi: Phi): Carried | undefined {
-    const chain = this.#reach([phi], () => true);
-    if (this.#reads(phi, chain).length > 0 || !chain.has(nextValue(phi, this.#loop))) return undefined;
+    const chain = this.#flow.reach([phi], () => true);
+    if (this.#flow.reads(phi, chain).length > 0 || !chain.has(nextValue(phi, this.#loop))) return undefined;
     const combines = new Set<Combine | undefined>();
     const wraps = new Set<'signed' | 'unsigned' | undefined>();
     const assigned: Value[] = [];
@@ -192,9 +157,9 @@ class CarriedVariables {
   /** `(sum + n) | 0`, with a whole `n` that is small enough for the addition to be exact. */
   #isWrappedSum(value: Value, chain: ReadonlySet<Value>): boolean {
     const addend = value.args.find((arg) => !chain.has(arg));
-    const onlyWrapped = this.#usesOf([value]).every(
-      ({ user }) => user.op === 'toint32' || (user.op === 'add' && this.#isWrappedSum(user, chain)),
-    );
+    const onlyWrapped = this.#flow
+      .usesOf([value])
+      .every(({ user }) => user.op === 'toint32' || (user.op === 'add' && this.#isWrappedSum(user, chain)));
     const limit = SAFE_INTEGERS[1] / (2 * chain.size);
     return (
       COMBINES[value.op] === 'add' &&
@@ -204,50 +169,25 @@ class CarriedVariables {
     );
   }
 
-  /** The blocks that run on only one side of `branch`, and the block where the sides meet. */
-  #gated(branch: Block): { blocks: Set<Block>; meeting: Block | undefined } {
-    const ahead = new Set(branch.end.targets);
-    const blocks = new Set<Block>();
-    for (const block of this.#loop.blocks) {
-      if (!ahead.has(block)) continue;
-      if (ahead.size === 1 && this.#cfg.loopOf(block) === this.#cfg.loopOf(branch)) return { blocks, meeting: block };
-      ahead.delete(block);
-      blocks.add(block);
-      for (const target of block.end.targets) if (!blocks.has(target)) ahead.add(target);
-    }
-    return { blocks, meeting: undefined };
-  }
-
-  /** The phis whose value `branch` chooses. Nothing if it also decides about a store or a `throw`. */
-  #chosenBy(branch: Block): Phi[] | undefined {
-    const { blocks, meeting } = this.#gated(branch);
-    const harmless = [...blocks].every(
-      ({ instrs, end }) => end.op !== 'fail' && instrs.every(({ op, type }) => type !== 'void' || op === 'check'),
-    );
-    if (!meeting || !harmless) return undefined;
-    const differs = ({ args, block }: Phi): boolean =>
-      new Set(args.filter((_, k) => block.preds[k] === branch || blocks.has(block.preds[k]!))).size > 1;
-    return [...blocks, meeting].flatMap(({ phis }) => phis.filter(differs));
-  }
-
-  #checkUnder(gates: readonly Use[]): Check | undefined {
-    return instrsIn(gates.flatMap(({ block }) => [...this.#gated(block).blocks])).find((instr) => instr.op === 'check');
-  }
-
   /** `all = all && test` or `any ||= test`: once it has the deciding value, it keeps it. */
   #asLogical(phi: Phi): Carried | undefined {
-    let chain = this.#reach([phi], () => true);
+    let chain = this.#flow.reach([phi], () => true);
     for (let size = 0; size !== chain.size; ) {
       size = chain.size;
-      const chosen = this.#reads(phi, chain).map(({ user, block }) =>
-        user.op === 'branch' ? this.#chosenBy(block) : undefined,
-      );
+      const chosen = this.#flow
+        .reads(phi, chain)
+        .map(({ user, block }) => (user.op === 'branch' ? this.#flow.chosenBy(block) : undefined));
       if (chosen.includes(undefined)) return undefined;
-      chain = this.#reach([...chain, ...(chosen as Phi[][]).flat()], () => true);
+      chain = this.#flow.reach([...chain, ...(chosen as Phi[][]).flat()], () => true);
     }
     const combine = (['and', 'or'] as const).find((each) => this.#keeps(phi, chain, each === 'or'));
     return (
-      combine && { phi, chain, reduction: { kind: 'fold', combine }, skips: this.#checkUnder(this.#reads(phi, chain)) }
+      combine && {
+        phi,
+        chain,
+        reduction: { kind: 'fold', combine },
+        skips: this.#flow.checkUnder(this.#flow.reads(phi, chain)),
+      }
     );
   }
 
@@ -282,8 +222,8 @@ class CarriedVariables {
 
   /** `if (value < best) { best = value; where = i; }`, with all that is assigned beside it. */
   #asBest(phi: Phi): Carried[] | undefined {
-    const chain = this.#copies(phi);
-    const tests = this.#reads(phi, chain).map(({ user }) => user as Value);
+    const chain = this.#flow.copies(phi);
+    const tests = this.#flow.reads(phi, chain).map(({ user }) => user as Value);
     const [first] = tests;
     if (first?.op !== 'lt' && first?.op !== 'le') return undefined;
     const place = chain.has(first.args[1]!) ? 1 : 0;
@@ -291,7 +231,7 @@ class CarriedVariables {
       const own = block.phis.filter((each) => chain.has(each));
       return own.length > 1 ? first : (own[0] ?? current(this.#cfg.idom(block)!));
     };
-    const gates = this.#usesOf(tests);
+    const gates = this.#flow.usesOf(tests);
     const compares = ({ user, block }: Use): boolean => {
       const test = user.args[0]!;
       return (
@@ -301,7 +241,7 @@ class CarriedVariables {
         !chain.has(test.args[1 - place]!)
       );
     };
-    const chosen = gates.map((gate) => (compares(gate) ? this.#chosenBy(gate.block) : undefined));
+    const chosen = gates.map((gate) => (compares(gate) ? this.#flow.chosenBy(gate.block) : undefined));
     if (gates.length === 0 || chosen.includes(undefined) || !chain.has(nextValue(phi, this.#loop))) return undefined;
 
     const passedBy = (value: Value, pred: Block, block: Block): boolean =>
@@ -321,7 +261,7 @@ class CarriedVariables {
     if (!sound) return undefined;
 
     const group = phi.id;
-    const decided = this.#reach(
+    const decided = this.#flow.reach(
       (chosen as Phi[][]).flat().filter((each) => !gates.some(({ block }) => this.#isInside(each, block))),
       () => true,
     );
@@ -330,7 +270,7 @@ class CarriedVariables {
         phi,
         chain,
         reduction: { kind: 'best', group, least: place === 1, strict: first.op === 'lt' },
-        skips: this.#checkUnder(gates),
+        skips: this.#flow.checkUnder(gates),
       },
     ];
     for (const other of this.#phis.filter((each) => each !== phi && decided.has(nextValue(each, this.#loop)))) {

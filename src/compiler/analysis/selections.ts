@@ -1,13 +1,6 @@
 import type { Phi, Value } from '../ir/ir.ts';
 import { type Loop, nextValue } from './cfg.ts';
-
-/** What `CarriedVariables` knows about a loop's data flow. */
-export interface DataFlow {
-  /** `start` and what is computed from it within one iteration, by the operations that `passes`. */
-  reach(start: Iterable<Value>, passes: (value: Value) => boolean): Set<Value>;
-  /** The phis that the branches on `values` choose. Nothing if the values also decide about a store or a `throw`. */
-  chosenBy(values: ReadonlySet<Value>): Phi[] | undefined;
-}
+import type { DataFlow } from './data-flow.ts';
 
 /**
  * The variables of a search, in which running values decide only whether they, and others beside them, are replaced.
@@ -24,7 +17,7 @@ export function findSelection(loop: Loop, flow: DataFlow, unexplained: readonly 
   let influenced = flow.reach(unexplained, everything);
   for (let size = -1; size !== chosen.size; ) {
     size = chosen.size;
-    const phis = flow.chosenBy(influenced);
+    const phis = flow.chosenByAny(influenced);
     if (!phis) return undefined;
     for (const phi of phis) chosen.add(phi);
     influenced = flow.reach([...unexplained, ...chosen], everything);

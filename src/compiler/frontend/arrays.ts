@@ -7,18 +7,9 @@ import { hostProperty, lengthAt } from './host-values.ts';
 import { localElement, localHas, storeInLocal } from './local-arrays.ts';
 import { pinSmallParams } from './loops.ts';
 import { fieldsOf } from './objects.ts';
+import { rowElement, rowLength, storeInRow } from './rows.ts';
 import { storedColumn } from './stored-columns.ts';
-import {
-  fixedElement,
-  isTableOfArrays,
-  rowElement,
-  rowLength,
-  storeInRow,
-  storeInTable,
-  tableElement,
-  tableHas,
-  writtenView,
-} from './tables.ts';
+import { fixedElement, isTableOfArrays, storeInTable, tableElement, tableHas, writtenView } from './tables.ts';
 import type { Translator } from './translator.ts';
 import { isNullish, known, type LocalObject, type Row, type Val } from './values.ts';
 import { storeInView, viewElement, viewHas, viewLength } from './views.ts';

@@ -72,7 +72,7 @@ function callHost(t: Translator, callee: Host, receiver: Val, args: Val[], site:
   return call(t, fixed(bound.target), fixed(bound.receiver), [...bound.args.map(fixed), ...args], site);
 }
 
-export function unitOf(t: Translator, path: Path): Unit {
+function unitOf(t: Translator, path: Path): Unit {
   const fn = path.sample as AnyFunction;
   if (functionText(fn).length > LIMITS.sourceLength) {
     t.refuse(

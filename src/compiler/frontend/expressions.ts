@@ -247,7 +247,7 @@ function update(t: Translator, { argument, operator, prefix }: UpdateExpression)
 }
 
 /** Istanbul's `cov_1a2b3c().s[4]++`. Compiled code reports no coverage. */
-export function isCoverageCounter({ argument }: UpdateExpression): boolean {
+function isCoverageCounter({ argument }: UpdateExpression): boolean {
   let root: AnyNode = argument;
   while (root.type === 'MemberExpression') root = root.object;
   return root.type === 'CallExpression' && root.callee.type === 'Identifier' && /^cov_\w+$/.test(root.callee.name);

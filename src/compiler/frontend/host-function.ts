@@ -3,8 +3,8 @@ import { LineIndex, type Position } from '../../closures/positions.ts';
 import type { Binding, Reflector } from '../../closures/reflector.ts';
 import { Refusal } from '../refusal.ts';
 import { guardInsertions, type HostGuard } from './host-guards.ts';
-import { contains, hasSpread, locOf, mentionsThis, type OutlinedLoop } from './outline.ts';
-import { outlineOf, walk } from './scope.ts';
+import { hasSpread, locOf, type OutlinedLoop } from './outline.ts';
+import { contains, mentionsThis, outlineOf, walk } from './scope.ts';
 
 /** What the code around the loops calls in their place. A launch returns the loop's outputs, or nothing if it is empty. */
 export type Launch = (...rangeAndLocals: unknown[]) => unknown[] | undefined | Promise<unknown[] | undefined>;

@@ -1,7 +1,7 @@
 import type { AnyNode, Expression, Function as FunctionNode, Pattern, SpreadElement, Super } from 'acorn';
 import { TYPED_ARRAY_TYPES } from '../typed-arrays.ts';
-import { contains, type OutlinedLoop } from './outline.ts';
-import { isFunctionNode, walk } from './scope.ts';
+import type { OutlinedLoop } from './outline.ts';
+import { contains, isFunctionNode, walk } from './scope.ts';
 
 /**
  * What the code around the loops asks before it does something that might reach an array whose contents are on a

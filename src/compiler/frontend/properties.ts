@@ -13,7 +13,7 @@ import { accessorKey, fieldsOf, ITERATOR, isHidden, keyName, newObject, setField
 import { equals } from './operators.ts';
 import { assignProperty, isAssigned } from './outer-properties.ts';
 import { keysOf } from './reflection.ts';
-import { rowProperty, setRowProperty } from './tables.ts';
+import { rowProperty, setRowProperty } from './rows.ts';
 import { answerFor, answerWith, isText } from './texts.ts';
 import type { Translator } from './translator.ts';
 import {

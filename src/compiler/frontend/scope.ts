@@ -119,3 +119,18 @@ export function outlineOf(root: Statement | AnyNode): Outline {
   outlines.set(root, outline);
   return outline;
 }
+
+export function contains(outer: { start: number; end: number }, inner: object): boolean {
+  const { start, end } = inner as { start: number; end: number };
+  return outer.start <= start && end <= outer.end;
+}
+
+/** Whether `node` uses the `this` of the function around it. */
+export function mentionsThis(node: AnyNode): boolean {
+  let found = false;
+  walk(node, (inner) => {
+    found ||= inner.type === 'ThisExpression';
+    return !/^(Function|Class)/.test(inner.type);
+  });
+  return found;
+}

@@ -1,7 +1,7 @@
 import { forEachUser, type User } from './edit.ts';
 import type { ArrayRef, Block, IrFunction, Param, Reduction, Value } from './ir.ts';
 
-export function formatNumber(value: number): string {
+function formatNumber(value: number): string {
   return Object.is(value, -0) ? '-0' : String(value);
 }
 
