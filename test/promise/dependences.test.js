@@ -69,6 +69,16 @@ test('a width of 0 is no conflict, though it takes the row out of the index', ()
   expectPlainAnswer(clear, () => [blank(0), 37, 0, 0], { on: ['auto'] });
 });
 
+test('an inner loop that its bounds leave empty is no conflict', () => {
+  const mark = (grid, limits, rows, width) => {
+    for (const row of parallel(rows)) {
+      for (const x of parallel(1, Math.min(limits[0], width))) grid[row * width + x] = 1;
+      for (let x = 0; x < width; x++) grid[row * width + x] += 2;
+    }
+  };
+  expectPlainAnswer(mark, () => [blank(37), Uint8Array.of(9), 37, 1], { on: ['auto'] });
+});
+
 test('views are compared by address, over arguments and captures, whatever their types', () => {
   const whole = blank(2 * N);
   const captured = whole.subarray(0, N);

@@ -89,7 +89,7 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
       });
       continue;
     }
-    const unconditional = conflict.every(({ block }) => isUnconditional(cfg, block, loop));
+    const unconditional = conflict.every(({ block }) => isUnconditional(cfg, ranges, block, loop));
     const sharedCell = (store.args[0] === other.args[0] && modifies(store, accesses)) || areAllUpdates(accesses);
     // A helper's scratch array is not the caller's to move into the loop.
     const isScratch = !!loc.inlinedAt && !conflicts.movesWithLoop(store) && accesses.some(({ op }) => op === 'load');
@@ -131,21 +131,25 @@ function isCrowded(c: Compilation, cfg: Cfg, loop: Loop, { op, args, block }: Ac
   const { terms } = assumptions;
   const { low, high } = ranges.at(args[0]!, block);
   return (
-    isUnconditional(cfg, block, loop) && assumptions.atMost(terms.plus(terms.sub(high, low), 2), c.translation.count)
+    isUnconditional(cfg, ranges, block, loop) &&
+    assumptions.atMost(terms.plus(terms.sub(high, low), 2), c.translation.count)
   );
 }
 
 /** Whether nothing but the tests of inner loops stands between an iteration of `loop` and `block`. */
-function isUnconditional(cfg: Cfg, block: Block, loop: Loop): boolean {
+function isUnconditional(cfg: Cfg, ranges: Ranges, block: Block, loop: Loop): boolean {
   const own = cfg.loopOf(block)!;
   if (!cfg.runsEveryTrip(block, own)) return false;
-  return own === loop || (!neverRuns(own) && isUnconditional(cfg, own.preheader, loop));
+  return own === loop || (!neverRuns(own, ranges) && isUnconditional(cfg, ranges, own.preheader, loop));
 }
 
-/** A width that is specialised to 0 empties the inner loop, and also drops out of the index `row * width + x`. */
-function neverRuns(loop: Loop): boolean {
+/**
+ * Whether the loop is empty in this launch. Its counter, or a width of 0, may then have dropped out of an index.
+ * The answer needs no guard, since it only chooses between a refusal and running in order.
+ */
+function neverRuns(loop: Loop, ranges: Ranges): boolean {
   const counted = asCounted(loop);
-  return counted?.init.op === 'const' && counted.limit.op === 'const' && counted.limit.value <= counted.init.value;
+  return !!counted && ranges.at(counted.limit).high.sample <= ranges.at(counted.init).low.sample;
 }
 
 /** An innermost counting loop with one way out, which carries nothing but reductions that may be regrouped. */
