@@ -16,6 +16,29 @@ function outcome(fn, args) {
 
 /** `[the loop, its arguments, its options]`, by what it shows. */
 const CASES = {
+  'the lanes of a mask that has been spilled': [
+    (a, out, n) => {
+      for (const shifted of parallel(-n, -n + n)) {
+        const i = shifted + n;
+        if ((shifted & 1) !== 0) {
+          out[i * 8 + 1] = out[i * 8 + 6];
+          out[i * 8 + 7] = a[i * 3 + 1] + a[i * 3 + 0];
+          out[i * 8 + 3] = a[i * 3 + 0];
+          out[i * 8 + 3] = 0;
+          out[i * 8 + 4] = -0.001;
+          out[i * 8 + 5] = a[i * 3 + 0] + a[i * 3 + 1];
+          out[i * 8 + 6] = out[i * 8 + 1] ^ out[i * 8 + 5];
+          out[i * 8 + 7] = a[i * 3 + 1];
+        }
+        out[i * 8 + 7] = out[i * 8 + 4] ^ a[i * 3 + 1];
+        out[i * 8 + 1] = 7;
+        out[i * 8 + 0] = out[i * 8 + 4] + a[i * 3 + 0];
+        out[i * 8 + 3] = out[i * 8 + 0] + a[i * 3 + 2];
+        out[i * 8 + 4] = out[i * 8 + 2] ^ a[i * 3 + 0];
+      }
+    },
+    () => [ramp(Float64Array, 3 * N), ramp(Float64Array, 8 * N), N],
+  ],
   'a bitwise reduction whose operand folds away': [
     (a) => {
       let [same, cleared, mixed] = [2.5, 7, 255];

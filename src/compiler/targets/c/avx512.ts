@@ -63,7 +63,8 @@ function maskRules(kind: Mask): Rules {
     not: (a) => compareWithin(a, '-1', OPPOSITE) ?? k('not', a),
     any: (a) => `(!${k('ortestz', ...(a.from('or') ?? [a, a]))})`,
     all: (a) => k('ortestc', ...(a.from('or') ?? [a, a])),
-    bitmask: (a) => cast('i32', a),
+    // After a cast, GCC 12 may spill the mask's own bits and reload all 32, with whatever lay in the rest.
+    bitmask: (a) => asm('i32', `kmov${kind === 'm32' ? 'w' : 'b'} %1, %0`, '=r', operand('k', a)),
   };
 }
 
