@@ -39,6 +39,26 @@ const CASES = {
     },
     () => [ramp(Float64Array, 3 * N), ramp(Float64Array, 8 * N), N],
   ],
+  'the last and the best value of an inner loop that counts from below 0': [
+    (a, out, from) => {
+      for (const i of parallel(N)) {
+        let last = 0.5;
+        let best = 0;
+        let at = 99;
+        for (let d = from; d < -1; d++) {
+          last = a[i + d - from];
+          if (last <= best) {
+            best = last;
+            at = d;
+          }
+        }
+        out[2 * i] = last;
+        out[2 * i + 1] = at;
+      }
+    },
+    () => [ramp(Int32Array, 2 * N).map(Math.abs), new Float64Array(2 * N), -40],
+    { innermost: true },
+  ],
   'a bitwise reduction whose operand folds away': [
     (a) => {
       let [same, cleared, mixed] = [2.5, 7, 255];

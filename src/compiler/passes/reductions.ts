@@ -174,15 +174,18 @@ function combined(b: Builder, { combine, wrap }: Fold, start: Value, part: Value
   );
 }
 
-/** Adds a variable that takes the loop's counter wherever `phi`'s variable is assigned. */
+/** Adds a variable that takes the trip's number wherever `phi`'s variable is assigned, and is -1 until then. */
 function addStamp(b: Builder, loop: Loop, phi: Phi, chain: ReadonlySet<Value>): Phi {
-  const { counter } = asCounted(loop)!;
+  const { counter, init } = asCounted(loop)!;
+  // A parallel loop counts from 0, but an ordinary one may count from below it.
+  const isOrdinary = loop.header.mark!.kind === 'independent';
+  const trip = isOrdinary ? new Builder(b.fn, loop.header, phi.loc).op('sub', counter, init) : counter;
   const links = [...chain].filter((link) => link.op === 'phi');
   const stamps = new Map<Value, Phi>(links.map((link) => [link, b.fn.addPhi(link.block, 'f64', [], link.loc)]));
-  for (const [link, stamp] of stamps) stamp.args = link.args.map((arg) => stamps.get(arg) ?? counter);
+  for (const [link, stamp] of stamps) stamp.args = link.args.map((arg) => stamps.get(arg) ?? trip);
   const stamp = stamps.get(phi)!;
   setIncoming(stamp, loop.preheader, b.f64(-1));
-  setIncoming(stamp, loop.latch, stamps.get(nextValue(phi, loop)) ?? counter);
+  setIncoming(stamp, loop.latch, stamps.get(nextValue(phi, loop)) ?? trip);
   stamp.reduction = { kind: 'stamp', group: phi.id };
   return stamp;
 }
