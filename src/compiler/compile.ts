@@ -12,6 +12,7 @@ import { printIr } from './ir/print.ts';
 import { verify } from './ir/verify.ts';
 import { LANE_PASSES, runPasses, SCALAR_PASSES } from './pipeline.ts';
 import type { Precision } from './precision.ts';
+import { Refusal, ShownConflict } from './refusal.ts';
 import { Assumptions, type Fit } from './symbolic/assumptions.ts';
 import type { Term } from './symbolic/terms.ts';
 import type { TargetFacts } from './targets/facts.ts';
@@ -63,6 +64,20 @@ export interface CompiledLoop {
 
 /** Compiles a loop for the launch whose arguments are `samples`. Throws a `Refusal` for code that it cannot. */
 export function compileLoop(loop: OutlinedLoop, samples: readonly unknown[], options: CompileOptions): CompiledLoop {
+  try {
+    return compileFitted(loop, samples, options);
+  } catch (error) {
+    if (!(error instanceof ShownConflict) || options.fit !== 'exact') throw error;
+    // With a stride that is fixed at 0, `a[i * stride]` looks like `a[0]`. Such a launch has to run in order.
+    try {
+      return compileFitted(loop, samples, { ...options, fit: 'ranges' });
+    } catch (other) {
+      throw other instanceof Refusal ? error : other;
+    }
+  }
+}
+
+function compileFitted(loop: OutlinedLoop, samples: readonly unknown[], options: CompileOptions): CompiledLoop {
   const { facts, tuning, checkRaces } = options;
   const env = environmentFor(options);
   const start = performance.now();

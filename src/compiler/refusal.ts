@@ -12,6 +12,9 @@ export class Refusal extends Error {
   }
 }
 
+/** A conflict between iterations that the loop's text shows, unless it comes from a number that the variant has fixed. */
+export class ShownConflict extends Refusal {}
+
 /** The compiler follows the syntax by recursion, so the stack bounds how deeply code can nest. */
 export function isStackOverflow(error: unknown): boolean {
   return error instanceof RangeError && /call stack/i.test(error.message);

@@ -52,7 +52,10 @@ export class Frame implements Launch {
   /** The new values of the variables that the loop assigns. */
   outputs(): unknown[] | undefined {
     const { outputs } = this.variant;
-    return outputs.length > 0 ? outputs.map((rebuild) => rebuild(this.totals, this.read)) : undefined;
+    if (outputs.length === 0) return undefined;
+    const values: unknown[] = new Array(outputs.length);
+    for (let k = 0; k < outputs.length; k++) values[k] = outputs[k]!(this.totals, this.read);
+    return values;
   }
 
   /** Lets go of the call's values, and offers the frame to the next launch. */

@@ -40,7 +40,9 @@ export function folderFor(reductions: readonly (Reduction | undefined)[]): Folde
 function foldColumn({ combine, wrap }: Fold, column: number, stamp: number | undefined, width: number): Folder {
   if (combine === 'add' && !wrap) {
     return (totals, partials, first, rows) => {
-      for (let row = first; row < rows; row++) totals[column]! += partials[row * width + column]!;
+      let total = totals[column]!;
+      for (let at = first * width + column; at < rows * width; at += width) total += partials[at]!;
+      totals[column] = total;
     };
   }
   const operation = wrap && combine === 'mul' ? Math.imul : COMBINE[combine];

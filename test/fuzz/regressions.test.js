@@ -59,6 +59,24 @@ const CASES = {
     () => [ramp(Int32Array, 2 * N).map(Math.abs), new Float64Array(2 * N), -40],
     { innermost: true },
   ],
+  'a best value and its payload under a condition that threading settles': [
+    (from, n) => {
+      let [best, at, note] = [Infinity, -1, 7];
+      for (const i of parallel(from, n)) {
+        const skipped = i % 3 === 0;
+        if (skipped) continue;
+        if (skipped) {
+          if (1 < best) {
+            best = 1;
+            at = i;
+            note = 1;
+          }
+        }
+      }
+      return [best, at, note];
+    },
+    () => [0, N],
+  ],
   'a bitwise reduction whose operand folds away': [
     (a) => {
       let [same, cleared, mixed] = [2.5, 7, 255];

@@ -79,6 +79,17 @@ test('an inner loop that its bounds leave empty is no conflict', () => {
   expectPlainAnswer(mark, () => [blank(37), Uint8Array.of(9), 37, 1], { on: ['auto'] });
 });
 
+test('a stride of 0 that is also a short trip count runs in order', () => {
+  const spread = (a, rows, stride) => {
+    for (const row of parallel(rows)) {
+      let sum = row;
+      for (let k = 0; k < stride; k++) sum += k;
+      a[row * stride] = a[row * stride + 1] + sum;
+    }
+  };
+  expectPlainAnswer(spread, () => [blank(2), 37, 0], { on: ['auto'] });
+});
+
 test('views are compared by address, over arguments and captures, whatever their types', () => {
   const whole = blank(2 * N);
   const captured = whole.subarray(0, N);

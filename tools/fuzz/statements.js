@@ -137,6 +137,16 @@ function rowFold(g, scope) {
   inner.variables.push({ name: j, kind: 'integer' });
   const cell = `${matrix}[${scope.index} * m + ${j}]`;
   const kind = g.numbers === 'any' || (g.hasReals && isFloatArray({ type })) ? 'real' : 'integer';
+  const [from, at] = [g.pick(['q', '-7']), g.fresh('x')];
+  const shifted = `${matrix}[${scope.index} * m + ${j} - ${from}] | 0`;
+  if (g.pick([true, false, false])) {
+    const keep = g.pick([
+      `${name} = ${shifted};`,
+      `if ((${shifted}) ${g.pick(['<', '<=', '>', '>='])} ${name}) { ${name} = ${shifted}; ${at} = ${j}; }`,
+    ]);
+    scope.variables.push({ name, kind: 'integer', assignable: true }, { name: at, kind: 'integer', assignable: true });
+    return `let ${name} = 0, ${at} = 0;\nfor (let ${j} = ${from}; ${j} < ${from} + m; ${j}++) ${keep}`;
+  }
   const step = g.oneOf([
     [1, () => `${name} = Math.${g.pick(['min', 'max'])}(${name}, ${kind === 'real' ? cell : `${cell} | 0`});`],
     [kind === 'integer' && 3, () => `${name} = (${name} + Math.imul(${cell}, ${integer(g, inner, 0)})) | 0;`],

@@ -69,7 +69,8 @@ function beats(lanes: Lanes, group: readonly Phi[], a: Wide[], b: Wide[]): Wide 
   const less = (k: number, reversed: boolean): Wide =>
     reversed ? lanes.op('lt', b[k]!, a[k]!) : lanes.op('lt', a[k]!, b[k]!);
   const rule = group[best]?.reduction;
-  if (rule?.kind !== 'best') return less(stamp, true);
+  // A stamp folds away if no iteration assigns the group, and then all lanes hold the same.
+  if (rule?.kind !== 'best') return stamp < 0 ? lanes.constant('bool', 0) : less(stamp, true);
   const better = less(best, !rule.least);
   if (stamp < 0) return better;
   return lanes.op('or', better, lanes.op('and', lanes.op('eq', a[best]!, b[best]!), less(stamp, !rule.strict)));

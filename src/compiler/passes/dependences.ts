@@ -7,7 +7,7 @@ import { areAllUpdates, loadsBehind, mayModify, modifies } from '../analysis/upd
 import type { Compilation } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
 import { type Block, isPure, type Load, type Store } from '../ir/ir.ts';
-import { Refusal } from '../refusal.ts';
+import { ShownConflict } from '../refusal.ts';
 import { addressTerm } from './aliases.ts';
 import { findUpdates, type UpdateSite, useUpdates } from './shared-cells.ts';
 
@@ -96,14 +96,14 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
     const isShown = affine(conflict) && conflicts.isEvident(conflict) && !c.env.inputs.hasTwoNames(array);
     if (unconditional && isShown && !sharedCell && !isScratch) {
       if (!conflicts.movesWithLoop(store)) {
-        throw new Refusal(
+        throw new ShownConflict(
           loc,
           `Every iteration of the parallel loop stores to the same element of '${array.name}'`,
           'Index it by the loop variable. If it is scratch space, declare it inside the loop: that costs no allocation.',
         );
       }
       const verb = other.op === 'load' ? 'reads' : 'also stores';
-      throw new Refusal(
+      throw new ShownConflict(
         loc,
         `One iteration of the parallel loop stores an element of '${array.name}' that another ${verb}`,
         'Store into a second array, or use an ordinary for loop if each step needs the one before.',

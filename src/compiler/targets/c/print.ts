@@ -32,9 +32,11 @@ export function printC(gang: GangFunction, layout: BlockLayout, target: CTarget,
 
 /** Turns units into iterations. */
 function printEntry(arrays: readonly ArrayMemory[], layout: BlockLayout, symbol: string): string {
-  const addresses = arrays.map(({ array }) => `(void *)(i64)block[${layout.arrays.get(array)}]`);
+  const addresses = arrays.map(
+    (memory) => `void *${nameOf(memory)} = (void *)(i64)block[${layout.arrays.get(memory.array)}];`,
+  );
   const run = (until: string, results: string): string =>
-    `run(${['block', 'iteration(block, start)', `iteration(block, ${until})`, results, '&fuel', ...addresses].join(', ')})`;
+    `run(${['block', 'iteration(block, start)', `iteration(block, ${until})`, results, '&fuel', ...arrays.map(nameOf)].join(', ')})`;
   const eachUnit = [
     `f64 *partials = (void *)(i64)block[${SLOTS.partials}];`,
     'for (; start < end; start++) {',
@@ -50,7 +52,7 @@ function printEntry(arrays: readonly ArrayMemory[], layout: BlockLayout, symbol:
     '}',
     '',
     `i32 ${symbol}(f64 *block, f64 start, f64 end) {`,
-    ...[`i32 fuel = ${FUEL};`, ...(layout.results > 0 ? eachUnit : [`return ${run('end', '0')};`])].map(
+    ...[`i32 fuel = ${FUEL};`, ...addresses, ...(layout.results > 0 ? eachUnit : [`return ${run('end', '0')};`])].map(
       (line) => `  ${line}`,
     ),
     '}',
