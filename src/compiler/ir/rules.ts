@@ -28,6 +28,8 @@ const shiftRules: Rule[] = [(_, x, y) => is(y, 0) && x];
 // biome-ignore format: one rule a line
 export const RULES: { readonly [Op in PureOp]?: readonly Rule[] } = {
   add: [
+    // A square is never -0.
+    (_, x, y) => is(y, 0) && x.op === 'mul' && x.args[0] === x.args[1] && x,
     (_, x, y) => is(y, int(x) ? 0 : -0) && x,
     // Constants move outwards, so that neighbouring indices share their base.
     (b, x, y) => plusConstant(x) && y.op === 'const' && b.op('add', x.args[0]!, b.op('add', x.args[1]!, y)),

@@ -1,3 +1,4 @@
+import { Cfg } from '../analysis/cfg.ts';
 import { Reals } from '../analysis/reals.ts';
 import type { Compilation } from '../compilation.ts';
 import type { Builder } from '../ir/builder.ts';
@@ -17,11 +18,13 @@ const REFINED_BITS = 22;
 export function contract({ fn, env, facts }: Compilation): void {
   if (env.precision === 'exact') return;
   const reals = new Reals(fn);
+  const cfg = new Cfg(fn);
   const uses = usesIn(fn.blocks);
   /** Each new value, and the instruction whose place it took. */
   const made = new Map<Value, Value>();
   const isReal = (value: Value): boolean => reals.has(value) || made.has(value);
   const once = (value: Value): boolean => uses.get(made.get(value) ?? value)?.length === 1;
+  const fused = new Set<Value>();
   /** A sum of products with `addend` in it, at no cost but that of a product turned into a fused one. */
   const absorb = (b: Builder, sum: Value, addend: Value): Value | undefined => {
     if (!isReal(sum) || !once(sum) || sum.block !== b.block) return undefined;
@@ -32,15 +35,18 @@ export function contract({ fn, env, facts }: Compilation): void {
 
   rewrite(fn, (instr, b) => {
     const [x, y] = instr.args as [Value, Value];
-    const fusible = (value: Value): boolean => value.op === 'mul' && isReal(value) && value.block === instr.block;
+    const fusible = (value: Value): boolean =>
+      value.op === 'mul' && isReal(value) && cfg.loopOf(value.block) === cfg.loopOf(instr.block);
     let result: Value | undefined;
     if (instr.op === 'div' && instr.type === 'f32' && facts.rsqrtBits >= 12 && once(y))
       result = overRoot(b, x, y, once, facts.rsqrtBits);
     else if (instr.op === 'add' && x.op === 'fma' && (y.op === 'const' || y.op === 'param')) result = absorb(b, x, y);
     else if ((instr.op === 'add' || instr.op === 'sub') && facts.fma) {
-      // A product that is needed anyway gains nothing from fusing, so prefer one that is not.
-      const product = [y, x].find((each) => fusible(each) && once(each)) ?? [y, x].find(fusible);
+      // The gain is a product that nothing needs any more, so all its users should make the same choice.
+      const products = [y, x].filter(fusible);
+      const product = products.find(once) ?? products.find((each) => fused.has(each)) ?? products[0];
       if (!product || x === y) return undefined;
+      fused.add(product);
       const [p, q] = product.args as [Value, Value];
       const subtracts = instr.op === 'sub';
       result =
