@@ -17,9 +17,10 @@ const TEST_FOR_NEIGHBOURS_COST = 8;
 const MAX_PARTS = 4;
 /** A gang that is held to one register waits for most of its own results. */
 const EXPOSED_LATENCY = 1.3;
-/** A few spills cost less than the latency that a wider gang hides. */
-const TOLERATED_PRESSURE = 1.5;
-const MASK_REGISTERS = 8;
+/** Spilling this many values costs less than the latency that a wider gang hides. */
+const TOLERATED_SPILLS = 20;
+/** There are eight mask registers, and a few may spill. */
+const MAX_MASKS = 12;
 /** The most vector instructions that one gang's code may have, to keep the C compiler quick. */
 const MAX_GANG_SIZE = 1200;
 
@@ -75,8 +76,8 @@ export class LaneCosts {
     const repeats = this.#isInner(loop) && diverges;
     const fits = (parts: number): boolean =>
       parts * size <= MAX_GANG_SIZE &&
-      parts * (maskRegisters ? numbers : numbers + masks) <= registers * TOLERATED_PRESSURE &&
-      (!maskRegisters || !repeats || parts * masks <= MASK_REGISTERS * TOLERATED_PRESSURE);
+      parts * (maskRegisters ? numbers : numbers + masks) <= registers + TOLERATED_SPILLS &&
+      (!maskRegisters || !repeats || parts * masks <= MAX_MASKS);
     // Two parts of doubles already are four chains, and more lanes would only wait longer for the slowest.
     const waits = this.#cfg.loopsAround(hottest).some((each) => this.#isInner(each) && this.shapes.loopDiverges(each));
     let parts = this.#streamsRows(usual) ? 1 : this.doubles && waits ? MAX_PARTS / 2 : MAX_PARTS;
@@ -128,11 +129,17 @@ export class LaneCosts {
     return instr.op === 'load' || instr.op === 'store' ? this.#accessCost(instr, registers) : costOf(instr) * registers;
   }
 
+  #runsOnAllLanes(block: Block): boolean {
+    const loop = this.#cfg.loopOf(block)!;
+    if (!this.#cfg.runsEveryTrip(block, loop)) return false;
+    return loop === this.shapes.region || (!this.shapes.loopDiverges(loop) && this.#runsOnAllLanes(loop.preheader));
+  }
+
   #accessCost(access: Load | Store, registers: number): number {
     const { registerBytes, gatherCost, maskRegisters } = this.#facts;
     const lanes = registerBytes / 4;
     const pattern = accessPattern(access, this.#cfg, this.shapes);
-    const plain = maskRegisters || this.#cfg.runsEveryTrip(access.block, this.shapes.region) ? 1 : 3;
+    const plain = maskRegisters || this.#runsOnAllLanes(access.block) ? 1 : 3;
     switch (pattern.kind) {
       case 'uniform':
         return registers;
