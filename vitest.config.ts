@@ -7,6 +7,8 @@ export default defineConfig({
     // Tests load the built package as Node does, because worker threads need plain JavaScript.
     server: { deps: { external: [/\/dist\//] } },
     env: { LANEWISE_VERIFY: '1' },
+    // Vitest would leave a core free, which is half of a small machine.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -30,6 +30,9 @@ export class CpuRunner implements Runner {
     maxActiveLevels: 1,
   };
   #job: LoopJob | undefined;
+  /** Set while the job and the block would suit another launch of this policy and count as they are. */
+  #preparedPolicy: Policy | undefined;
+  #preparedCount = 0;
   #units = 0;
   #partials: Float64Array = new Float64Array(0);
 
@@ -45,9 +48,12 @@ export class CpuRunner implements Runner {
 
   run(launch: Launch, policy: Policy): ReportedFault | undefined {
     const { space, arrays } = this.#executable;
-    const built = this.#executable.code();
-    if (built.kind !== 'native') return this.#runWithCopies(built, launch, policy);
-    const job = this.#prepare(built, launch, policy, undefined);
+    if (policy !== this.#preparedPolicy || launch.count !== this.#preparedCount) {
+      const built = this.#executable.code();
+      if (built.kind !== 'native') return this.#runWithCopies(built, launch, policy);
+      this.#prepare(built, launch, policy, undefined);
+    }
+    const job = this.#job!;
     const block = this.#block.f64;
     for (let k = 0; k < arrays.length; k++) block[arrays[k]!.slot] = space.addressOf(launch.arrays[arrays[k]!.index]!);
     return this.#report(this.#cells.length > 0 ? this.#runOnCells(job, launch) : runLoop(job), launch);
@@ -132,6 +138,8 @@ export class CpuRunner implements Runner {
     settings.schedule = schedule;
     settings.chunk = Math.ceil(grain / unit);
     this.#units = units;
+    this.#preparedPolicy = workspace || this.#cells.length > 0 ? undefined : policy;
+    this.#preparedCount = count;
     const { site, target } = executable;
     if (workspace) {
       const code = workspace.bind(built, block, settings.threads, this.#partials);
