@@ -1,6 +1,7 @@
 import { kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
-import { CPU_TARGETS, errorOf } from './oracle.js';
+import { errorOf } from '../support/errors.js';
+import { CPU_TARGETS } from './oracle.js';
 
 const mark = kernel((array, start, end) => {
   let sum = 0;

@@ -76,15 +76,6 @@ export function testProbes(name, probes, { inputs = edgePairs, on = ['wasm'], ..
   testLoop(name, loop, () => [...inputs(), results()], { on, ...options });
 }
 
-export function errorOf(action) {
-  try {
-    action();
-  } catch (error) {
-    return error;
-  }
-  throw new Error('It did not throw.');
-}
-
 /** The line of source that an error's code frame marks, from the caret on. */
 export function markedText({ message }) {
   const [, line, caret] = /^(>.*)\n(.*)\^$/m.exec(message);

@@ -1,8 +1,10 @@
 // biome-ignore-all lint: these are the ways in which people keep their data
+
 import { kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
+import { errorOf } from '../support/errors.js';
 import { blank, bytes, image, integers, make, N, reals, unitPairs } from './data.js';
-import { errorOf, testLoop, testProbes } from './oracle.js';
+import { testLoop, testProbes } from './oracle.js';
 
 const SQUARES = make(Uint16Array, 256, (k) => k * k);
 const WEIGHTS = [0.25, 0.5, 0.25];

@@ -1,9 +1,11 @@
 // biome-ignore-all lint: these are mistakes
+
 import { KernelError, kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
 import { LIMITS } from '#dist/compiler/limits';
+import { errorOf } from '../support/errors.js';
 import { blank } from './data.js';
-import { errorOf, markedText } from './oracle.js';
+import { markedText } from './oracle.js';
 
 const apply = (fn, out) => {
   for (const i of parallel(out.length)) out[i] = fn(i);

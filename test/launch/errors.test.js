@@ -1,6 +1,7 @@
 import { KernelError, kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
-import { errorOf, ramp } from './support.js';
+import { errorOf } from '../support/errors.js';
+import { ramp } from './support.js';
 
 const THIS_FILE = String.raw`errors\.test\.js:\d+:\d+`;
 

@@ -1,6 +1,7 @@
 import { KernelError, kernel, parallel, targets, task, withSettings } from 'lanewise';
 import { afterEach, expect, test, vi } from 'vitest';
-import { countingKernel, errorOf, ramp } from './support.js';
+import { errorOf } from '../support/errors.js';
+import { countingKernel, ramp } from './support.js';
 
 function total(values) {
   let sum = 0;

@@ -26,15 +26,6 @@ export function countingKernel(fn, options) {
   return counted;
 }
 
-export function errorOf(action) {
-  try {
-    action();
-  } catch (error) {
-    return error;
-  }
-  throw new Error('It did not throw.');
-}
-
 export function detach(array) {
   structuredClone(array.buffer, { transfer: [array.buffer] });
   return array;

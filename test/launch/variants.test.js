@@ -1,7 +1,8 @@
 import { KernelError, kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
+import { errorOf } from '../support/errors.js';
 import { outputOf } from '../support/programs.js';
-import { countingKernel, detach, errorOf, expectSameAsPlain, ramp } from './support.js';
+import { countingKernel, detach, expectSameAsPlain, ramp } from './support.js';
 
 function scale(from, to, gain) {
   for (const i of parallel(to.length)) to[i] = from[i] * gain;

@@ -1,7 +1,8 @@
 import { alloc, KernelError, kernel, parallel } from 'lanewise';
 import { expect, onTestFinished, test } from 'vitest';
 import { blank, N, reals } from '../language/data.js';
-import { errorOf, expectSame, markedText } from '../language/oracle.js';
+import { expectSame, markedText } from '../language/oracle.js';
+import { errorOf } from '../support/errors.js';
 
 test.each(['auto', 'wasm'])('nothing that a kernel captures is stale on %s', (target) => {
   class Gain {

@@ -1,7 +1,8 @@
 import { KernelError, kernel, parallel, profile } from 'lanewise';
 import { expect, test } from 'vitest';
 import { blank, integers, make, N, reals } from '../language/data.js';
-import { CPU_TARGETS, errorOf, expectPlainAnswer, markedText, testLoop } from '../language/oracle.js';
+import { CPU_TARGETS, expectPlainAnswer, markedText, testLoop } from '../language/oracle.js';
+import { errorOf } from '../support/errors.js';
 
 test('a range may start anywhere, and step backwards or by fractions', () => {
   const visit = (start, end, step, out) => {

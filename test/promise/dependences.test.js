@@ -1,7 +1,8 @@
 import { KernelError, kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
 import { blank, integers, make, N, reals } from '../language/data.js';
-import { errorOf, expectPlainAnswer, markedText, reasonsForOrder, testLoop } from '../language/oracle.js';
+import { expectPlainAnswer, markedText, reasonsForOrder, testLoop } from '../language/oracle.js';
+import { errorOf } from '../support/errors.js';
 
 test.each([
   [

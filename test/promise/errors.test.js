@@ -1,7 +1,8 @@
 import { kernel, parallel } from 'lanewise';
 import { describe, expect, test } from 'vitest';
 import { blank, make, N } from '../language/data.js';
-import { CPU_TARGETS, errorOf, markedText } from '../language/oracle.js';
+import { CPU_TARGETS, markedText } from '../language/oracle.js';
+import { errorOf } from '../support/errors.js';
 
 const miss = (array, index, length) => `Index ${index} is out of bounds for '${array}', whose length is ${length}`;
 const causeOf = ({ message }) => message.split(' (')[0];

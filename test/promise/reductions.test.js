@@ -1,8 +1,10 @@
 // biome-ignore-all lint/complexity/useMathMinMax: users write these, and they differ on NaN
+
 import { KernelError, kernel, parallel } from 'lanewise';
 import { expect, test } from 'vitest';
 import { blank, bytes, integers, make, reals } from '../language/data.js';
-import { errorOf, expectPlainAnswer, markedText, reasonsForOrder, testLoop } from '../language/oracle.js';
+import { expectPlainAnswer, markedText, reasonsForOrder, testLoop } from '../language/oracle.js';
+import { errorOf } from '../support/errors.js';
 
 const LONG = 100_003;
 const threaded = { threads: 3, grain: 1 };
