@@ -9,6 +9,7 @@ export function tripCount(start: unknown, end: unknown, step: unknown): number {
   if (step === 0) throw new RangeError('The step of parallel() is zero');
   const count = Math.ceil((end - start) / step);
   if (count > Number.MAX_SAFE_INTEGER) throw new RangeError(`The range from ${start} to ${end} is too long to count`);
+  // A bound that is NaN gives no iterations.
   return Math.max(count, 0) || 0;
 }
 

@@ -23,6 +23,11 @@ export interface Rows {
   readonly within: Loop;
 }
 
+/** Whether the rows are walked only once, so that no tile of them is used again. */
+export function isStreamed({ within, along }: Rows): boolean {
+  return within === along;
+}
+
 /** How the elements that the lanes of a gang touch lie in memory. */
 export type AccessPattern =
   | { readonly kind: 'uniform' }

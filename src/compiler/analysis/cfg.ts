@@ -97,6 +97,13 @@ export class Cfg {
     return this.dominates(block, loop.latch);
   }
 
+  /** The same for a block that may lie in loops inside `loop`, each of which `admits` has to accept. */
+  runsEveryTripThrough(block: Block, loop: Loop, admits: (inner: Loop) => boolean): boolean {
+    const own = this.loopOf(block)!;
+    if (!this.runsEveryTrip(block, own)) return false;
+    return own === loop || (admits(own) && this.runsEveryTripThrough(own.preheader, loop, admits));
+  }
+
   isBackEdge(from: Block, to: Block): boolean {
     return this.order(to) <= this.order(from);
   }

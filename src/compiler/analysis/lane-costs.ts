@@ -1,7 +1,7 @@
 import { instrsIn } from '../ir/edit.ts';
 import type { Block, Instr, Load, Store, Value } from '../ir/ir.ts';
 import type { TargetFacts } from '../targets/facts.ts';
-import { accessPattern, fieldsUsed } from './access-patterns.ts';
+import { accessPattern, fieldsUsed, isStreamed } from './access-patterns.ts';
 import type { Cfg, Loop } from './cfg.ts';
 import { costOf } from './costs.ts';
 import { peakPressure } from './pressure.ts';
@@ -93,7 +93,7 @@ export class LaneCosts {
   #streamsRows(blocks: Iterable<Block>): boolean {
     return instrsIn(blocks).some((instr) => {
       const pattern = instr.op === 'load' ? accessPattern(instr, this.#cfg, this.shapes) : undefined;
-      return pattern?.kind === 'rows' && pattern.within === pattern.along;
+      return pattern?.kind === 'rows' && isStreamed(pattern);
     });
   }
 
@@ -130,9 +130,8 @@ export class LaneCosts {
   }
 
   #runsOnAllLanes(block: Block): boolean {
-    const loop = this.#cfg.loopOf(block)!;
-    if (!this.#cfg.runsEveryTrip(block, loop)) return false;
-    return loop === this.shapes.region || (!this.shapes.loopDiverges(loop) && this.#runsOnAllLanes(loop.preheader));
+    const { shapes } = this;
+    return this.#cfg.runsEveryTripThrough(block, shapes.region, (inner) => !shapes.loopDiverges(inner));
   }
 
   #accessCost(access: Load | Store, registers: number): number {
@@ -148,7 +147,7 @@ export class LaneCosts {
         return registers * (plain * Math.max(size / fieldsUsed(access), 1) + Math.log2(size));
       }
       case 'rows':
-        return registers * (pattern.within === pattern.along ? 4 + Math.log2(lanes) : 3);
+        return registers * (isStreamed(pattern) ? 4 + Math.log2(lanes) : 3);
       case 'mostly-neighbours':
         return Math.min(TEST_FOR_NEIGHBOURS_COST + registers, gatherCost * lanes);
       case 'scattered':

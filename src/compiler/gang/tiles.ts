@@ -1,4 +1,4 @@
-import type { Rows } from '../analysis/access-patterns.ts';
+import { isStreamed, type Rows } from '../analysis/access-patterns.ts';
 import { ELEMENT_BYTES, elementType, type Load } from '../ir/ir.ts';
 import type { Memory, Operand } from './code.ts';
 import { transpose } from './interleave.ts';
@@ -37,7 +37,7 @@ export class Tile {
     this.#rows = rows;
     this.#readers = readers;
     this.#side = lanes.lanesIn(lanes.kindOf(type));
-    const bytes = rows.within === rows.along ? STREAMING_TILE_BYTES : TILE_BYTES;
+    const bytes = isStreamed(rows) ? STREAMING_TILE_BYTES : TILE_BYTES;
     this.#capacity = Math.max(bytes / ELEMENT_BYTES[type] / lanes.width, this.#side);
     this.#memory = lanes.w.scratch(`tile ${load.id}`, type, this.#capacity * lanes.width);
     this.#start = lanes.w.cell('i32', int(0));

@@ -15,20 +15,17 @@ const MAX_INDEX_DEPTH = 6;
 export function removeProvedChecks(cfg: Cfg, ranges: Ranges): void {
   const { fn } = cfg;
   const { terms } = ranges.intervals;
-  /** Makes no guard for what this launch does not satisfy. */
-  const happensToFit = (range: Range, low: number, high: Term): boolean =>
-    low <= range.low.sample && range.high.sample <= high.sample && ranges.fits(range, [low, high]);
   const isBeyond = (limit: Value, range: Range, side: 'above' | 'below'): boolean => {
     if (limit.op !== 'const' || Object.is(limit.value, -0) || range.negativeZero) return false;
     const [low, high] = side === 'above' ? [-Infinity, limit.value] : [limit.value, Infinity];
-    return happensToFit(range, low, terms.constant(high));
+    return happensToFit(ranges, range, low, terms.constant(high));
   };
   const markIfSafe = (load: Load): void => {
     const { array, args, block } = load;
     const loop = cfg.loopOf(block);
     const range = loop && !cfg.runsEveryTrip(block, loop) && rangeOnEveryTrip(args[0]!, loop, cfg, ranges);
     if (!range || array.local) return;
-    if (!happensToFit(range, 0, terms.min(terms.plus(array.length, -1), terms.constant(INT32[1])))) return;
+    if (!happensToFit(ranges, range, 0, terms.min(terms.plus(array.length, -1), terms.constant(INT32[1])))) return;
     load.safeIn = loop.header;
     load.reach = range.high;
   };
@@ -56,6 +53,11 @@ export function removeProvedChecks(cfg: Cfg, ranges: Ranges): void {
   });
 }
 
+/** Makes no guard for what this launch does not satisfy. */
+function happensToFit(ranges: Ranges, range: Range, low: number, high: Term): boolean {
+  return low <= range.low.sample && range.high.sample <= high.sample && ranges.fits(range, [low, high]);
+}
+
 /**
  * The range that an index would have if every trip computed it. Only sums and products of 32-bit integers qualify:
  * narrowing may pick instructions for the others that are right under the condition alone.
@@ -74,7 +76,6 @@ function rangeOnEveryTrip(index: Value, loop: Loop, cfg: Cfg, ranges: Ranges): R
       ? intervals.multiply(a, b)
       : intervals.add(a, value.op === 'add' ? b : intervals.negate(b));
   };
-  const isInt32 = (range: Range): boolean =>
-    INT32[0] <= range.low.sample && range.high.sample <= INT32[1] && ranges.fits(range, INT32);
+  const isInt32 = (range: Range): boolean => happensToFit(ranges, range, INT32[0], intervals.terms.constant(INT32[1]));
   return rangeOf(index, MAX_INDEX_DEPTH);
 }

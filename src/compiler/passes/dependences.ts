@@ -138,9 +138,7 @@ function isCrowded(c: Compilation, cfg: Cfg, loop: Loop, { op, args, block }: Ac
 
 /** Whether nothing but the tests of inner loops stands between an iteration of `loop` and `block`. */
 function isUnconditional(cfg: Cfg, ranges: Ranges, block: Block, loop: Loop): boolean {
-  const own = cfg.loopOf(block)!;
-  if (!cfg.runsEveryTrip(block, own)) return false;
-  return own === loop || (!neverRuns(own, ranges) && isUnconditional(cfg, ranges, own.preheader, loop));
+  return cfg.runsEveryTripThrough(block, loop, (inner) => !neverRuns(inner, ranges));
 }
 
 /**
