@@ -81,6 +81,8 @@ export interface CompiledLoop {
   readonly engineForm: EngineForm | undefined;
   /** Its results are the same if blocks are joined, up to `MAX_JOINED_BLOCK` iterations. */
   readonly joinsBlocks: boolean;
+  /** See `LoopMark.leastUnit`. */
+  readonly leastUnit: number;
   /** How the outlined loop itself runs on lanes, if it does. */
   readonly rootWidening: Widening | undefined;
   /** A guess at the work in one iteration, in additions. */
@@ -202,6 +204,7 @@ function* compileOnce(loop: OutlinedLoop, samples: readonly unknown[], options: 
     hasParallelInside: cfg.loops.some(isParallel) && !cfg.loops.some((each) => !each.parent && isParallel(each)),
     mayRunAhead: !!header && root.kind !== 'ordered' && !!root.blocksInOrder,
     joinsBlocks: !!root.joinsBlocks && !root.hasAccumulators,
+    leastUnit: root.leastUnit ?? 1,
     rootWidening: header && (compilation.widenings.get(header) ?? (header.strip && STRIP_GANG)),
     engineForm: engineFormOf(loop, compilation, translation, { math, mayMiss: !!options.mayMiss?.size }),
     hasInnerLoops: cfg.loops.length > 1,

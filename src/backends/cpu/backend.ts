@@ -59,7 +59,7 @@ function* generate(
 }
 
 function shapeOf(loop: CompiledLoop, gang: GangFunction, layout: BlockLayout): LoopShape {
-  const { ordered, mayRunAhead, joinsBlocks, iterationCost, hasInnerLoops } = loop;
+  const { ordered, mayRunAhead, joinsBlocks, leastUnit, iterationCost, hasInnerLoops } = loop;
   const { lanes = 1, interleaveFactor = 1 } = loop.rootWidening ?? {};
   const arrays = loop.arrays.flatMap((use, index) => {
     const slot = layout.arrays.get(use.array);
@@ -86,6 +86,7 @@ function shapeOf(loop: CompiledLoop, gang: GangFunction, layout: BlockLayout): L
     ordered,
     mayRunAhead,
     joinsBlocks,
+    leastUnit,
     iterationCost,
     hasInnerLoops,
     phases,

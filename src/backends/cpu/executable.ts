@@ -37,7 +37,10 @@ export interface PlacedArray extends LaunchArray {
 
 /** What launches have to know of a loop's code. It survives JSON. */
 export interface LoopShape
-  extends Pick<CompiledLoop, 'ordered' | 'mayRunAhead' | 'joinsBlocks' | 'iterationCost' | 'hasInnerLoops'> {
+  extends Pick<
+    CompiledLoop,
+    'ordered' | 'mayRunAhead' | 'joinsBlocks' | 'leastUnit' | 'iterationCost' | 'hasInnerLoops'
+  > {
   readonly layout: Pick<BlockLayout, 'slots' | 'results'>;
   readonly arrays: readonly PlacedArray[];
   readonly heap: HeapLayout;
@@ -70,7 +73,7 @@ export class CpuExecutable implements Executable {
   readonly #gang: number;
   readonly #nanosPerIteration: number;
   readonly #hasInnerLoops: boolean;
-  readonly #leastBlock: number;
+  readonly #leastUnit: number;
   /** By the size of a unit, since a history knows only what a unit costs. */
   readonly #histories: (LoopHistory | undefined)[] = new Array(32).fill(undefined);
   #code: BuiltLoop | undefined;
@@ -94,16 +97,16 @@ export class CpuExecutable implements Executable {
     this.#nanosPerIteration = loop.iterationCost * NANOS_PER_ADDITION;
     this.#hasInnerLoops = loop.hasInnerLoops;
     const worthwhile = Math.min(Math.ceil(WORTHWHILE_BLOCK_NANOS / this.#nanosPerIteration), MAX_JOINED_BLOCK);
-    this.#leastBlock = loop.joinsBlocks ? powerOfTwoAtLeast(worthwhile) : 1;
+    this.#leastUnit = loop.joinsBlocks ? powerOfTwoAtLeast(worthwhile) : loop.leastUnit;
   }
 
   /** The iterations that the scheduler never splits: a power of two. */
   unitFor(count: number, threads: number): number {
-    if (this.layout.results > 0) return Math.max(blockSize(count), this.#leastBlock);
+    if (this.layout.results > 0) return Math.max(blockSize(count), this.#leastUnit);
     // A short loop gives up its wide gangs for the threads, but a part of a register takes as long as a whole one.
     let unit = this.#gang;
     while (unit > this.#lanes && unit * threads > count) unit >>= 1;
-    return unit;
+    return Math.max(unit, this.#leastUnit);
   }
 
   threadsFor(count: number, policy: Policy): ReturnType<Executable['threadsFor']> {

@@ -201,13 +201,10 @@ export class EdgeTests {
 
   /** For a value that changes in the loop in some other way. */
   #between(range: Range): Form | undefined {
-    const at = (expr: SymExpr): Bound => {
-      const fields = { name: 'a bound', source: expr, low: expr, high: expr, integer: true };
-      return {
-        range: { ...range, low: expr, high: expr },
-        write: (b) => (expr.op === 'const' ? b.f64(expr.sample) : b.fn.param('f64', fields)),
-      };
-    };
+    const at = (expr: SymExpr): Bound => ({
+      range: { ...range, low: expr, high: expr },
+      write: (b) => b.fn.bound('f64', expr),
+    });
     return isWhole(range.low) && isWhole(range.high)
       ? { stride: 0, least: at(range.low), most: at(range.high) }
       : undefined;

@@ -27,7 +27,7 @@ export function remarkOnRegion(
     const walk = rowWalkOf(c, cfg, shapes, cfg.loopOf(block)!);
     for (const instr of block.instrs)
       if (
-        instr.op === 'store' ||
+        (instr.op === 'store' && !(header.mark!.isTiled && instr.array.local)) ||
         (instr.op === 'load' && (!isGathered(instr, cfg, shapes) || !tables?.small.of(instr)))
       )
         remarkOnAccess(c, cfg, shapes, instr, walk);

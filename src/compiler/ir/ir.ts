@@ -205,6 +205,8 @@ export interface LoopMark {
   maxTrips?: SymExpr | undefined;
   /** Roughly the trips that an outlined loop makes for each iteration of the launch, if it goes through blocks. */
   tripsPerIteration?: number | undefined;
+  /** The fewest iterations of an outlined loop that are worth a call, if they work together: a power of two. */
+  leastUnit?: number | undefined;
   /** Set on an outlined loop whose `maxTrips` leaves room for joined blocks. */
   joinsBlocks?: boolean | undefined;
   /** The arrays in which a conflict could be neither shown nor ruled out. `checkRaces` watches them. */
@@ -292,6 +294,12 @@ export class IrFunction {
 
   param(type: Type, fields: Pick<Param, 'name' | 'source' | 'low' | 'high' | 'integer'>): Param {
     return { id: this.nextId(), op: 'param', type, args: [], block: this.entry, loc: NOWHERE, ...fields };
+  }
+
+  /** A whole number that the launch works out. */
+  bound(type: Type, source: SymExpr): Constant | Param {
+    if (source.op === 'const') return this.constant(type, source.sample);
+    return this.param(type, { name: 'a bound', source, low: source, high: source, integer: true });
   }
 }
 

@@ -217,6 +217,8 @@ class Narrowing {
       report(b.op('ltu', field.record, b.i32(Math.ceil(2 ** 31 / field.size))), x, limit);
       return report(b.op('ltu', field.index, limit), x, limit);
     }
+    const saturated = this.#saturatedSum(b, x, check.block);
+    if (saturated) return report(b.op('ltu', saturated, limit), x, limit);
     const source = widenedFrom(x, 'f32') ?? x;
     const whole = b.op('truncate', source);
     return report(
@@ -237,6 +239,22 @@ class Narrowing {
     return index && record && original && this.#signedness(this.#ranges.at(original, block))
       ? { index, record, size }
       : undefined;
+  }
+
+  /**
+   * `start + offset`, where the loop only changes a natural 32-bit `offset`, as along a row that an index has picked.
+   * With `start` clamped to 32 bits, the sum is in bounds exactly when the true one is.
+   */
+  #saturatedSum(b: Builder, x: Value, block: Block): Value | undefined {
+    const loop = this.#cfg.loopOf(block);
+    const place = loop && x.op === 'add' && x.type === 'f64' ? x.args.findIndex((arg) => isInvariant(arg, loop)) : -1;
+    const ranges =
+      place < 0 ? undefined : this.#originalArgs.get(x as Instr)?.map((arg) => this.#ranges.at(arg, block));
+    if (!ranges) return undefined;
+    const [start, offset] = [ranges[place]!, ranges[1 - place]!];
+    if (!start.whole || start.nan || !this.#ranges.fits(offset, [0, INT32[1]])) return undefined;
+    const clamped = b.op('lesser', b.op('greater', x.args[place]!, b.f64(INT32[0])), b.f64(INT32[1]));
+    return b.op('add', b.op('truncate', clamped), this.#lowBits(b, x.args[1 - place]!, offset));
   }
 
   #toInt32(b: Builder, instr: Instr, range: Range): Value | undefined {

@@ -134,10 +134,7 @@ function copyOutInLastTrip(c: Compilation, loop: Loop, own: ArrayRef, array: Arr
   const { fn } = c;
   const { header } = loop;
   const { counter, limit } = asCounted(loop)!;
-  const numberOf = (expr: SymExpr): Value =>
-    expr.op === 'const'
-      ? fn.constant('f64', expr.sample)
-      : fn.param('f64', { name: 'a bound', source: expr, low: expr, high: expr, integer: true });
+  const numberOf = (expr: SymExpr): Value => fn.bound('f64', expr);
   const [test, copies, latch] = [splitEdge(fn, loop.latch, header), fn.addBlock(), fn.addBlock()];
   latch.end = test.end;
   replacePred(header, test, latch);

@@ -283,11 +283,9 @@ function handedOn({ fn, env, size }: Compilation, loop: Loop, phi: Phi, start: V
   const whole = b.op('trunc', handed);
   if (range.nan || range.negativeZero || !env.assumptions.within(range, ...SAFE_INTEGERS)) return whole;
   // This changes no value. It hands on the range, by which a counter stays an integer, and that it is never -0.
-  const [low, high] = [range.low, range.high].map((bound, k) => {
-    const source = env.assumptions.exprs.apply(k === 0 ? 'floor' : 'ceil', bound);
-    if (source.op === 'const') return b.f64(source.sample);
-    return fn.param('f64', { name: 'a bound', source, low: source, high: source, integer: true });
-  });
+  const [low, high] = [range.low, range.high].map((bound, k) =>
+    fn.bound('f64', env.assumptions.exprs.apply(k === 0 ? 'floor' : 'ceil', bound)),
+  );
   return b.op('add', b.op('lesser', b.op('greater', whole, low!), high!), b.f64(0));
 }
 

@@ -11,7 +11,7 @@ const MAX_VERSIONS = 4;
 const MAX_BRIEF_TRIPS = 2 ** 24;
 
 /** A bounds check on `counter + offsets`, where the offsets and the length do not change in the loop. */
-interface CounterCheck {
+export interface CounterCheck {
   readonly assert: Assert;
   readonly offsets: readonly Value[];
   readonly length: Value;
@@ -74,7 +74,7 @@ function version({ fn, env }: Compilation, loop: Loop): void {
 }
 
 /** For each index: `0 <= first <= end <= length`. The checks on one index share their shortest length. */
-function holdThroughout(b: Builder, { init, limit }: CountedLoop, checks: readonly CounterCheck[]): Value {
+export function holdThroughout(b: Builder, { init, limit }: CountedLoop, checks: readonly CounterCheck[]): Value {
   const byIndex = new Map(checks.map((check) => [indexOf(check), check]));
   const overruns = [...byIndex].map(([index, { offsets }]) => {
     const lengths = checks.filter((check) => indexOf(check) === index).map(({ length }) => length);

@@ -61,6 +61,11 @@ export function distributeLoops(c: Compilation): void {
   if (changed) simplify(c.fn);
 }
 
+/** Whether threads will share the costly part of a loop that has to run in order. */
+export function runsAheadOnThreads(c: Compilation, cfg: Cfg, loop: Loop): boolean {
+  return loop.header.mark === c.root && isCandidate(c, cfg, loop) && !!plan(c, cfg, loop, true)?.isPhased;
+}
+
 /** A counted loop with one way out, which something keeps in order. */
 function isCandidate(c: Compilation, cfg: Cfg, loop: Loop): boolean {
   const { header, latch, blocks } = loop;

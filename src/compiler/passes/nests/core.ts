@@ -6,7 +6,7 @@ import { type Block, type Instr, isPure, type Value } from '../../ir/ir.ts';
 import { asLevel, classesWrittenIn, type Level } from './levels.ts';
 
 /** A longer body has work enough for each of its loads. */
-const MAX_CORE_SIZE = 100;
+export const MAX_CORE_SIZE = 100;
 
 /** A loop that only folds what it reads into its variables, and that each trip of the loop around begins with. */
 export interface Core extends Level {

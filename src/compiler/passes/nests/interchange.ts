@@ -1,7 +1,7 @@
 import type { Compilation, TileSizes } from '../../compilation.ts';
 import type { Builder } from '../../ir/builder.ts';
 import { appendCountedLoop } from '../../ir/counted-loop.ts';
-import type { Type, Value } from '../../ir/ir.ts';
+import type { Value } from '../../ir/ir.ts';
 import type { SymExpr } from '../../symbolic/expressions.ts';
 import { type Level, MAX_TRIPS } from './levels.ts';
 import type { TiledNest } from './model.ts';
@@ -55,14 +55,12 @@ export function interchange(
  */
 function shareInBlocks(c: Compilation, outlined: Level, order: NewLevel[], major: Blocks, minor: Blocks): void {
   const { fn, root, size, env } = c;
-  const atLaunch = (type: Type, source: SymExpr): Value =>
-    fn.param(type, { name: 'a size', source, low: source, high: source, integer: true });
   const total = env.assumptions.exprs.mul(major.count, minor.count);
-  const whole = { from: fn.constant('i32', 0), to: atLaunch('i32', size.count) };
+  const whole = { from: fn.constant('i32', 0), to: fn.bound('i32', size.count) };
   order[major.place] = { ...order[major.place]!, ...whole, mark: { kind: 'parallel', loc: root.loc } };
 
   const narrow = (b: Builder, { place, size }: Blocks, block: Value): void => {
-    const [level, length] = [order[place]!, atLaunch('i32', size)];
+    const [level, length] = [order[place]!, fn.bound('i32', size)];
     const from = b.op('add', level.from, b.op('mul', block, length));
     order[place] = {
       ...level,
@@ -74,13 +72,13 @@ function shareInBlocks(c: Compilation, outlined: Level, order: NewLevel[], major
   };
   surround(fn, outlined, (b, _, place) => {
     const over = (dividend: Value, divisor: SymExpr): Value =>
-      b.op('div', b.convert('f64', dividend), atLaunch('f64', divisor));
+      b.op('div', b.convert('f64', dividend), fn.bound('f64', divisor));
     const blockAt = (iteration: Value): Value =>
-      b.op('truncate', b.op('mul', over(iteration, size.count), atLaunch('f64', total)));
+      b.op('truncate', b.op('mul', over(iteration, size.count), fn.bound('f64', total)));
     appendCountedLoop(b, blockAt(outlined.init), blockAt(outlined.limit), (block) => {
       const quotient = b.op('truncate', over(block, minor.count));
       narrow(b, major, quotient);
-      narrow(b, minor, b.op('sub', block, b.op('mul', quotient, atLaunch('i32', minor.count))));
+      narrow(b, minor, b.op('sub', block, b.op('mul', quotient, fn.bound('i32', minor.count))));
       place([]);
     }).mark = root;
     return [];

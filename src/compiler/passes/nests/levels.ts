@@ -7,24 +7,37 @@ import type { SymExpr } from '../../symbolic/expressions.ts';
 /** Counting a loop's trips in blocks must not overflow. */
 export const MAX_TRIPS = 2 ** 30;
 
-/** One loop of a nest, which always runs to its end, and whose trips a launch knows. */
-export interface Level extends CountedLoop {
+/** A loop that counts in 32 bits, and has nothing but that test in its header. */
+export interface PlainLoop extends CountedLoop {
   readonly loop: Loop;
-  /** For the outlined loop, those of the whole launch. For a loop over one block, those of a whole block. */
-  readonly trips: SymExpr;
   /** The phis of its header but the counter. */
   readonly variables: readonly Phi[];
 }
 
-export function asLevel(c: Compilation, loop: Loop): Level | undefined {
-  const { header } = loop;
-  const counted = asCounted(loop);
-  if (counted?.counter.type !== 'i32' || header.instrs.length !== 1 || !runsToItsEnd(loop)) return undefined;
-  const trips = usesIn(c.fn.blocks).get(header.end.args[0]!)!.length === 1 ? tripsOf(c, header, counted) : undefined;
-  return trips && { ...counted, loop, trips, variables: header.phis.filter((phi) => phi !== counted.counter) };
+/** One loop of a nest, which always runs to its end, and whose trips a launch knows. */
+export interface Level extends PlainLoop {
+  /** For the outlined loop, those of the whole launch. For a loop over one block, those of a whole block. */
+  readonly trips: SymExpr;
 }
 
-function tripsOf({ root, size, env }: Compilation, header: Block, { init, limit }: CountedLoop): SymExpr | undefined {
+export function asLevel(c: Compilation, loop: Loop): Level | undefined {
+  const plain = runsToItsEnd(loop) ? asPlainLoop(c, loop) : undefined;
+  const trips = plain && tripsOf(c, plain);
+  return trips && { ...plain, trips };
+}
+
+export function asPlainLoop({ fn }: Compilation, loop: Loop): PlainLoop | undefined {
+  const { header } = loop;
+  const counted = asCounted(loop);
+  if (counted?.counter.type !== 'i32' || header.instrs.length !== 1) return undefined;
+  if (usesIn(fn.blocks).get(header.end.args[0]!)!.length > 1) return undefined;
+  return { ...counted, loop, variables: header.phis.filter((phi) => phi !== counted.counter) };
+}
+
+export function tripsOf(
+  { root, size, env }: Compilation,
+  { loop: { header }, init, limit }: PlainLoop,
+): SymExpr | undefined {
   const { exprs } = env.assumptions;
   if (header.blockSize) return header.blockSize;
   if (header.mark === root) return init.op === 'param' && init.source === 'first' ? size.count : undefined;

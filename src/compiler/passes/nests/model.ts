@@ -4,7 +4,7 @@ import type { Compilation, TileSizes } from '../../compilation.ts';
 import { instrsIn } from '../../ir/edit.ts';
 import { ELEMENT_BYTES, type Element, type Instr, isMemory, type Value } from '../../ir/ir.ts';
 import { type Core, Packing, sharedLoads, type TileShapes } from './core.ts';
-import { type Level, runsAtLeast } from './levels.ts';
+import { type Level, MAX_TRIPS, runsAtLeast } from './levels.ts';
 
 /** One row's operand, and a product on its way to a sum. */
 const TEMPORARIES = 2;
@@ -13,6 +13,7 @@ const MAX_ROWS = 6;
 const MIN_ROWS = 3;
 /** A shorter core does not pay for saving its results. */
 const MIN_CORE_COST = 96;
+const MIN_ISOLATED_COST = 2 * MIN_CORE_COST;
 /** The shares of the second-level cache that the panels and the saved variables take. Rows stream through the rest. */
 const PANEL_SHARE = 1 / 8;
 const SAVED_SHARE = 1 / 10;
@@ -41,6 +42,16 @@ export function fillsTile(
   const work = instrsIn(body.blocks).reduce((sum, instr) => sum + costOf(instr), 0);
   const least = [MIN_ROWS, c.facts.registerBytes / 8, isNested ? 1 : Math.ceil(MIN_CORE_COST / work)];
   return [rows, lanes, depth].every((level, k) => runsAtLeast(c, level, c.tuning.tileSizes ? 1 : least[k]!));
+}
+
+/** Whether a core is long enough to pay for a trip of its results through a table. The answer is a guard. */
+export function isWorthIsolating(
+  { env: { assumptions }, tuning }: Compilation,
+  { header, blocks, children }: Loop,
+): boolean {
+  const work = instrsIn(blocks).reduce((sum, instr) => sum + costOf(instr), 0);
+  const least = tuning.tileSizes || children.length > 0 ? 1 : Math.ceil(MIN_ISOLATED_COST / work);
+  return !!header.trips && assumptions.within({ low: header.trips, high: header.trips }, least, MAX_TRIPS);
 }
 
 /** The largest tile that the registers hold, and blocks that keep its operands in the second-level cache. */
@@ -92,9 +103,7 @@ export function costOfTiling(
   const isApart = (instr: Instr): boolean =>
     isMemory(instr) && shapes.lanes.shape(instr.args[0]!) !== 1 && !shapes.lanes.isUniform(instr.args[0]!);
   const inCore = instrsIn(core.loop.blocks);
-  const diverges = [...core.loop.blocks].some(
-    (block) => shapes.rows.branchDiverges(block) || shapes.lanes.branchDiverges(block),
-  );
+  const diverges = [...core.loop.blocks].some((block) => shapes.rows.branchDiverges(block));
   const shared = sharedLoads(core.loop, shapes);
   if (diverges || shared.length === 0 || inCore.some((instr) => isApart(instr) && !packing.covers(instr as Value)))
     return Infinity;

@@ -3,7 +3,7 @@ import { Builder } from '../../ir/builder.ts';
 import type { Span } from '../../ir/counted-loop.ts';
 import { atStart, moveInstr, type Replacements, replacePred, replaceUses, splitEdge } from '../../ir/edit.ts';
 import type { Block, Instr, IrFunction, Value } from '../../ir/ir.ts';
-import type { Level } from './levels.ts';
+import type { Level, PlainLoop } from './levels.ts';
 
 type Notes = Pick<Block, 'mark' | 'trips' | 'blockSize' | 'apart'>;
 
@@ -30,7 +30,7 @@ export type PlaceLoop = (start: readonly Value[]) => readonly Value[];
 /** Builds code around a loop. `build` is given the first values of the loop's variables, and returns the last. */
 export function surround(
   fn: IrFunction,
-  { loop, variables, exit, counter, limit }: Level,
+  { loop, variables, exit, counter, limit }: PlainLoop,
   build: (b: Builder, start: readonly Value[], place: PlaceLoop) => readonly Value[],
 ): void {
   const { header, preheader } = loop;
