@@ -71,7 +71,9 @@ export class Variant {
   isRetired = false;
   /** Whether the latest launch ended early. If so, the next will probably do so too. */
   endedEarly = false;
-  readonly #spareFrames: LaunchFrame[] = [];
+  /** Launches that do not overlap only ever need this one, which is quicker to reach than the end of a list. */
+  #spareFrame: LaunchFrame | undefined;
+  readonly #moreSpareFrames: LaunchFrame[] = [];
 
   constructor(loop: KernelLoop, backend: Backend, parts: VariantParts) {
     this.loop = loop;
@@ -104,10 +106,13 @@ export class Variant {
   }
 
   takeFrame(): LaunchFrame {
-    return this.#spareFrames.pop() ?? new LaunchFrame(this);
+    const frame = this.#spareFrame ?? this.#moreSpareFrames.pop() ?? new LaunchFrame(this);
+    this.#spareFrame = undefined;
+    return frame;
   }
 
   takeBack(frame: LaunchFrame): void {
-    if (this.#spareFrames.length < MAX_SPARE_FRAMES) this.#spareFrames.push(frame);
+    if (!this.#spareFrame) this.#spareFrame = frame;
+    else if (this.#moreSpareFrames.length < MAX_SPARE_FRAMES) this.#moreSpareFrames.push(frame);
   }
 }

@@ -24,6 +24,7 @@ import { GraphWriter, type Path } from './graph-writer.ts';
 /** The cells that no variable has. */
 const FUEL_CELL = 0;
 const UNIT_CELL = 1;
+const ITERATION_CELL = 2;
 
 export function buildGraph(gang: GangFunction | GangCallee, layout: BlockLayout): Graph {
   return new GraphBuilder(gang, layout).build();
@@ -48,7 +49,7 @@ class GraphBuilder {
     this.#gang = gang;
     this.#layout = layout;
     const usage = new Usage(gang);
-    const cells = [constant('i32', FUEL), constant('f64', 0)];
+    const cells = [constant('i32', FUEL), constant('i32', 0), constant('i32', 0)];
     for (const variable of gang.variables) {
       if (!usage.isTemporary(variable)) this.#cells.set(variable, cells.push(constant(variable.kind, 0)) - 1);
     }
@@ -63,8 +64,7 @@ class GraphBuilder {
       if (source !== 'first' && source !== 'last') this.#receive(variable, this.#slot(slotOf(this.#layout, source)));
     }
     if ('exchange' in this.#gang) this.#runBody();
-    else if (this.#layout.results === 0) this.#run(this.#argument('f64', 1), this.#argument('f64', 2));
-    else this.#runEachUnit(this.#argument('f64', 1), this.#argument('f64', 2));
+    else this.#runUnits(this.#argument('f64', 1), this.#argument('f64', 2));
     if (w.isReachable) w.exit(LoopStatus.done);
     return w.finish(localBytes);
   }
@@ -84,26 +84,38 @@ class GraphBuilder {
     return bytes;
   }
 
-  #runEachUnit(start: Node, end: Node): void {
+  #runUnits(start: Node, end: Node): void {
     const w = this.#w;
-    w.cells[UNIT_CELL] = start;
-    w.loop([FUEL_CELL, UNIT_CELL], (again) => {
-      const unit = w.cells[UNIT_CELL]!;
-      w.if(w.op('lt', 'bool', unit, end), false, () => {
-        this.#run(unit, w.op('add', 'f64', unit, 1));
+    const [size, count] = [this.#slot(SLOTS.unit), this.#slot(SLOTS.count)];
+    const [first, last] = [start, end].map((unit) => w.op('lesser', 'f64', w.op('mul', 'f64', unit, size), count));
+    if (this.#layout.results === 0) this.#run(first!, last!);
+    else this.#runEachUnit(start, first!, last!, size);
+  }
+
+  /** It counts in integers where it can. Doubles would queue behind one unit's vectors, and hold up the next one's loads. */
+  #runEachUnit(start: Node, ...doubles: [first: Node, last: Node, size: Node]): void {
+    const w = this.#w;
+    const fits = [...this.#gang.params].some(([{ kind }, source]) => source === 'last' && kind === 'i32');
+    const [kind, least] = fits ? (['i32', 'min'] as const) : (['f64', 'lesser'] as const);
+    const [from, to, size] = doubles.map((double) => this.#as(kind, double)) as typeof doubles;
+    w.cells[UNIT_CELL] = this.#as('i32', start);
+    w.cells[ITERATION_CELL] = from;
+    w.loop([FUEL_CELL, UNIT_CELL, ITERATION_CELL], (again) => {
+      const [unit, first] = [w.cells[UNIT_CELL]!, w.cells[ITERATION_CELL]!];
+      w.if(w.op('lt', 'bool', first, to), false, () => {
+        const last = w.op('add', kind, first, w.op(least, kind, size, w.op('sub', kind, to, first)));
+        this.#run(first, last);
         if (!w.isReachable) return;
-        w.cells[UNIT_CELL] = w.op('add', 'f64', unit, 1);
+        w.cells[UNIT_CELL] = w.op('add', 'i32', unit, 1);
+        w.cells[ITERATION_CELL] = last;
         again();
       });
     });
   }
 
-  #run(start: Node, end: Node): void {
-    const w = this.#w;
+  #run(first: Node, last: Node): void {
     for (const [variable, source] of this.#gang.params) {
-      if (source !== 'first' && source !== 'last') continue;
-      const iteration = w.op('mul', 'f64', source === 'first' ? start : end, this.#slot(SLOTS.unit));
-      this.#receive(variable, w.op('lesser', 'f64', iteration, this.#slot(SLOTS.count)));
+      if (source === 'first' || source === 'last') this.#receive(variable, source === 'first' ? first : last);
     }
     this.#runBody();
   }
@@ -130,11 +142,13 @@ class GraphBuilder {
     return this.#w.op('toaddress', 'address', this.#slot(slot));
   }
 
-  #receive(variable: Variable, double: Node): void {
-    const { kind } = variable;
-    const w = this.#w;
-    if (kind === 'bool') this.#assign(variable, w.op('ne', kind, double, 0));
-    else this.#assign(variable, kind === 'f64' ? double : w.op(kind === 'i32' ? 'wrap' : 'convert', kind, double));
+  #receive(variable: Variable, number: Node): void {
+    this.#assign(variable, this.#as(variable.kind, number));
+  }
+
+  #as(kind: NodeKind, number: Node): Node {
+    if (kind === 'bool') return this.#w.op('ne', kind, number, 0);
+    return kind === number.kind ? number : this.#w.op(kind === 'i32' ? 'wrap' : 'convert', kind, number);
   }
 
   #assign(variable: Variable, node: Node): void {
@@ -236,7 +250,7 @@ class GraphBuilder {
 
   #return(results: readonly Operand[]): void {
     const w = this.#w;
-    const first = w.op('toaddress', 'address', w.op('mul', 'f64', w.cells[UNIT_CELL]!, results.length));
+    const first = w.op('mul', 'i32', w.cells[UNIT_CELL]!, results.length);
     this.#storeDoubles(this.#pointer(SLOTS.partials), first, results);
     this.#returns.push(...w.leave());
   }
