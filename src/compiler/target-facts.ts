@@ -5,6 +5,8 @@ export interface TargetFacts {
   readonly registers: number;
   /** The second-level cache of one core, on most processors with these instructions. */
   readonly cacheBytes: number;
+  /** How far ahead to prefetch where a loop walks along many rows at once. */
+  readonly prefetchBytes?: number | undefined;
   /** Whether both sides of a branch run when lanes disagree. */
   readonly branchesDiverge: boolean;
   /** Whether masks have registers of their own, and make masked loads and stores as cheap as plain ones. */

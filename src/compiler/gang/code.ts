@@ -107,6 +107,8 @@ export type Statement =
   | { readonly op: 'set'; readonly to: Variable; readonly value: Expression }
   /** `[index, value, mask?]`, the reverse of `load`. Narrow elements take the low bits. */
   | ({ readonly op: 'store'; readonly args: readonly Operand[] } & Place)
+  /** `[index]`, on targets that have `prefetchBytes`. The place need not exist. */
+  | ({ readonly op: 'prefetch'; readonly args: readonly Operand[] } & Place)
   /** `[indices, value, mask?]`, the reverse of `gather`, from the first lane to the last. */
   | {
       readonly op: 'scatter';

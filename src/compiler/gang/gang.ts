@@ -361,7 +361,7 @@ class Gang {
 
   /** Runs the trips that fill squares, and leaves the loop's phis ready for the rest. */
   #inSquares(loop: Loop, walk: RowWalk, target: Target, mask: Mask): void {
-    const { scalars, polls } = this.#region;
+    const { c, scalars, polls } = this.#region;
     const { counter, init, limit, body, side } = walk;
     const w = this.#w;
     const squares = new Squares(this.#lanes, this.#values, walk, mask.lanes);
@@ -377,6 +377,7 @@ class Gang {
           squares.startTrip(w.op('sub', first, start), trip);
           for (const block of loop.blocks) this.#code(block, mask, squares);
           this.#arrive(target, body, mask, false);
+          if (c.facts.prefetchBytes) squares.prefetch(c.facts.prefetchBytes, side);
         }
       }),
     );

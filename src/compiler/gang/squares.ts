@@ -1,6 +1,6 @@
 import { remembered } from '../../base/remembered.ts';
 import { type RowWalk, sideOf } from '../analysis/row-walks.ts';
-import type { Instr, Load, Store } from '../ir/ir.ts';
+import { ELEMENT_BYTES, type Instr, type Load, type Store } from '../ir/ir.ts';
 import type { Operand } from './code.ts';
 import { transposed } from './interleave.ts';
 import { firstLane, spill } from './lane-by-lane.ts';
@@ -45,6 +45,21 @@ export class Squares {
   startTrip(done: Operand, trip: number): void {
     this.#done = done;
     this.#trip = trip;
+  }
+
+  /**
+   * Stands after each trip, and prefetches its share of the rows. The hardware falls behind on so many, above all where
+   * they are not aligned. A loop that stores rows is held up by those instead.
+   */
+  prefetch(bytes: number, side: number): void {
+    const { w, width } = this.#lanes;
+    const loads = [...this.#starts.keys()];
+    if (!loads.every((access) => access.op === 'load')) return;
+    for (const load of loads) {
+      const place = { memory: w.memoryOf(load.array), offset: bytes / ELEMENT_BYTES[load.array.element] };
+      for (let lane = this.#trip; lane < width; lane += side)
+        w.append({ op: 'prefetch', ...place, args: [this.#index(load, lane)] });
+    }
   }
 
   /** Tells whether the instruction is one of its own. */

@@ -162,7 +162,7 @@ class GraphBuilder {
     return this.#temporaries.get(operand) ?? this.#w.cells[this.#cells.get(operand)!]!;
   }
 
-  #node(kind: NodeKind, source: Expression | Extract<Statement, { op: 'store' | 'scatter' }>): Node {
+  #node(kind: NodeKind, source: Expression | Extract<Statement, { op: 'store' | 'prefetch' | 'scatter' }>): Node {
     const args = source.args.map((arg) => this.#read(arg));
     const node = new Node(source.op satisfies NodeOp, kind, args);
     if ('half' in source) node.half = source.half;
@@ -188,6 +188,7 @@ class GraphBuilder {
         this.#assign(statement.to, this.#node(statement.to.kind, statement.value));
         break;
       case 'store':
+      case 'prefetch':
       case 'scatter':
         this.#node('void', statement);
         break;

@@ -11,6 +11,7 @@ export type NodeKind = Kind | 'address' | 'void';
 export type NodeOp =
   | Expression['op']
   | 'store'
+  | 'prefetch'
   | 'scatter'
   /** These three stand in no block. A `local` is the address of stack memory, `offset` bytes into that of all locals. */
   | 'constant'

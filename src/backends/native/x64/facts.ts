@@ -34,6 +34,7 @@ export const AVX512_FACTS: TargetFacts = {
   registerBytes: 64,
   registers: 32,
   cacheBytes: 2 ** 20,
+  prefetchBytes: 192,
   maskRegisters: true,
   maskedBytes: 1,
   scatters: true,

@@ -159,6 +159,7 @@ const INTEGER_ROWS: readonly Row[] = [
   ['movsx 1', 'rd mb', '0F BE'],
   ['movsx 2', 'rd mw', '0F BF'],
   ['movsxd', 'rg md', '63', 'W'],
+  ['prefetcht0', 'Mb', '0F 18 /1', 'S'],
   ['lea', 'rd Md', '8D'],
   ['lea 64', 'rg Md', '8D', 'W'],
   ...arithmetic('add', 0, 'C'),

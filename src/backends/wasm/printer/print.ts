@@ -160,8 +160,9 @@ class FunctionPrinter {
       case 'store':
         if (statement.args.length > 2) throw new Error('Wasm has no masked store.');
         return this.#accesses.store(statement, statement.args[0]!, statement.args[1]!);
+      case 'prefetch':
       case 'scatter':
-        throw new Error('Wasm has no scatter.');
+        throw new Error(`Wasm has no ${statement.op}.`);
       case 'if': {
         const { test, rare, yes, no } = statement;
         const condition: Code = [locals.get(test), rare ? RARELY : []];

@@ -63,5 +63,6 @@ export const ACCESS_RULES: Rules = {
   'load i16 i16x': load('movups'),
   'load u16 i16x': load('movups'),
   'store 2 i16x': store('movups store'),
+  'prefetch address': (s, _, node) => s.write('prefetcht0', [s.addressOf(node)]),
   'misalignment address': misalignment,
 };
