@@ -6,6 +6,8 @@ import { instrsIn, orderBlocks, rewrite } from './ir/edit.ts';
 import { printIr } from './ir/print.ts';
 import { verify } from './ir/verify.ts';
 import { findAliases } from './passes/aliases.ts';
+import { countBitLoops } from './passes/bit-loops.ts';
+import { findBitCounts } from './passes/bit-sums.ts';
 import { isProved, removeProvedChecks } from './passes/bounds.ts';
 import { carryStores } from './passes/carry-stores.ts';
 import { chooseLanes } from './passes/choose-lanes.ts';
@@ -108,6 +110,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'aliases', required: true, run: findAliases },
   tidy,
   { ...hoist, required: true },
+  { name: 'bit-loops', run: countBitLoops },
   { name: 'count-loops', run: countLoops },
   { name: 'cursors', run: closeCursors },
   { name: 'previous-values', run: recomputePreviousValues },
@@ -132,6 +135,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'long-loops', when: (c) => c.facts.registerBytes > 0, run: stripLongLoops },
   { name: 'narrow', required: true, run: withRanges((c, { cfg, ranges }) => { findExtents(c, cfg, ranges); findModerateAngles(c, ranges); narrow(c, cfg, ranges); }) },
   tidy,
+  { name: 'bit-sums', run: ({ fn }) => findBitCounts(fn) },
   { name: 'contract', when: (c) => c.env.precision !== 'exact', run: contract },
   { name: 'partial-accumulators', required: true, run: usePartialAccumulators },
   { name: 'report-exit', required: true, when: uses('leave'), run: reportExit },

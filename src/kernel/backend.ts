@@ -56,6 +56,8 @@ export type Note = Pick<Remark, 'message' | 'advice'> & {
 
 export interface LoadedBackend extends Pick<CompileOptions, 'facts' | 'addressOf' | 'lower'> {
   readonly calls: Calls;
+  /** The same target without what this machine adds to it, for code that is built for others. */
+  readonly portable?: LoadedBackend | undefined;
   /** Set if its code can be kept for another process. */
   readonly store?: CodeStore | undefined;
   /**

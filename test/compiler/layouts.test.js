@@ -180,3 +180,18 @@ describe('rows that are transposed in registers', () => {
     inSquares(echo, (m, n) => [m, n, fractions(m * n)], { gets: false, interleaveFactor: 1 });
   });
 });
+
+describe.for([
+  [Int8Array, Int8Array],
+  [Uint8Array, Int8Array],
+  [Int8Array, Uint8Array],
+  [Uint8Array, Uint8Array],
+])('bytes of %o and %o', ([Rows, Query]) => {
+  const targets = targetsWith('multipliesBytes');
+  const calls = withLengths((size) => [5, size, noise(Rows, 5 * size, 1), noise(Query, size, 2), new Int32Array(5)]);
+
+  test.skipIf(targets.length === 0)('are multiplied as such on a CPU with VNNI', () => {
+    check('products of bytes', dot8, calls, { targets });
+    check('products of bytes', descriptors, calls, { targets, gets: Rows === Query });
+  });
+});

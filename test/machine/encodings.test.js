@@ -111,7 +111,7 @@ test('every form is encoded as LLVM encodes it', (context) => {
   ).toEqual([]);
 });
 
-test.for(['avx512', 'sse2'])('the listing of %s has the instructions of its code', (name, context) => {
+test.for(['ice-lake', 'avx512', 'sse2'])('the listing of %s has the instructions of its code', (name, context) => {
   const target = x64Target(name, 'win32');
   const checks = new Checks(target.facts);
   const { bytes, listing } = generate(...checks.finish(() => laneChecks.checkAccesses(checks)), target, true);

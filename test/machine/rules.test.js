@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { nativeTargets } from '#dist/backends/native/cpu';
+import { instructionSets } from '#dist/backends/native/cpu';
 import { X64_EXTENSIONS } from '#dist/backends/native/x64/targets';
 import { failuresOn } from '../targets/all-checks.js';
 import { machineCodeFor } from '../targets/build-machine-code.js';
 import { Checks } from '../targets/checks.js';
 import { checkDivisions, checkShuffles } from './more-checks.js';
 
-const TARGETS = Object.keys(X64_EXTENSIONS).filter((name) => nativeTargets().includes(name));
+const TARGETS = Object.keys(X64_EXTENSIONS).filter((name) => instructionSets().includes(name));
 
 test.for(TARGETS)('the rules of %s give the right values', (name) => {
   expect(failuresOn(X64_EXTENSIONS[name].facts, machineCodeFor(name))).toEqual([]);

@@ -18,6 +18,7 @@ const DEFINITIONS = {
   max8: (a, b) => Math.max(a, b),
   average8: (a, b) => (a + b + 1) >> 1,
   eq8: (a, b) => (a === b ? 255 : 0),
+  popcount8: (a) => [...a.toString(2)].filter((digit) => digit === '1').length,
   lookup8: (_, b, k) => (b < 16 ? A[k - (k % 16) + b] : 0),
 };
 
@@ -43,7 +44,9 @@ export function checkBytes(checks) {
   const apply = (op, index) =>
     w.op(
       op,
-      ...inputs.map((memory) => w.evaluate('i32x', { op: 'load', memory, offset: 0, as: 'i32', args: [index] })),
+      ...inputs
+        .slice(0, op === 'popcount8' ? 1 : 2)
+        .map((memory) => w.evaluate('i32x', { op: 'load', memory, offset: 0, as: 'i32', args: [index] })),
     );
   for (const [op, define] of Object.entries(DEFINITIONS)) {
     if (op === 'lookup8' && !facts.shufflesBytes) continue;
@@ -63,6 +66,23 @@ export function checkBytes(checks) {
     A.map((a, k) => Math.abs(a - B[k])),
     size,
     (index) => apply('distance8', index),
+  );
+}
+
+export function checkByteProducts(checks) {
+  const { w, facts } = checks;
+  if (!facts.multipliesBytes) return;
+  const inputs = [A, B].map((values) => checks.input('u8', values));
+  const load = (memory, index) => w.evaluate('i32x', { op: 'load', memory, offset: 0, as: 'i32', args: [index] });
+  const products = A.map((a, k) => a * ((B[k] << 24) >> 24));
+  const dot = (index) => w.op('dot8', ...inputs.map((memory) => load(memory, index)));
+  checkTotals(checks, 'dot8', products, facts.registerBytes, dot);
+  checkTotals(
+    checks,
+    'dot8 twice',
+    products.map((product) => 2 * product),
+    facts.registerBytes,
+    (index) => w.op('add', dot(index), dot(index)),
   );
 }
 

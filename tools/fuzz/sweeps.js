@@ -1,7 +1,8 @@
 /**
- * A fast-check arbitrary of loops without branches, in the form of `unmarked/programs.js`: maps and sums of bytes, lookups
- * in small tables, changes of scale, and walks along rows. No index misses its array.
+ * A fast-check arbitrary of loops without branches, in the form of `unmarked/programs.js`: maps and sums of bytes, counts
+ * of bits, lookups in small tables, changes of scale, and walks along rows. No index misses its array.
  */
+import { bitCount } from './bit-counts.js';
 import { grownBy } from './choices.js';
 import { ARRAY_TYPES } from './kernels.js';
 import { braces } from './text.js';
@@ -93,6 +94,7 @@ class Sweep {
         [deep && 2, () => `(${this.test(depth - 1)} ? ${operand()} : ${operand()})`],
         [deep && 0.5, () => `(${g.pick(['~', '-'])}(${inner()}))`],
         [deep && 0.5, () => `(${inner()} * ${operand()})`],
+        [deep && 2, () => `${bitCount(g)}(${inner()})`],
       ]),
     );
   }
@@ -110,6 +112,7 @@ class Sweep {
       g.oneOf([
         [4, () => this.value(1)],
         [2, () => `${this.value(1)} * ${this.input()}`],
+        [1, () => `((d) => d * d)(${this.input()} - ${this.input()})`],
         [1, () => `${this.input()} * ${this.input()} + ${this.input()} * level`],
       ]);
     // A marked loop would regroup a sum that rounds.

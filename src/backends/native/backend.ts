@@ -7,10 +7,11 @@ import type { AddressSpace, Workspace } from '../cpu/address-space.ts';
 import { cpuBackend } from '../cpu/backend.ts';
 import { NEON_FACTS } from './arm64/facts.ts';
 import { NEON } from './arm64/target.ts';
+import { instructionSets } from './cpu.ts';
 import { loadable } from './loadable.ts';
 import { generateInStages, type MachineTarget } from './machine/generate.ts';
 import { nativeStore } from './store.ts';
-import { AVX2_FACTS, AVX512_FACTS, SSE2_FACTS, SSE4_FACTS } from './x64/facts.ts';
+import { AVX2_FACTS, AVX512_FACTS, ICE_LAKE_FACTS, SSE2_FACTS, SSE4_FACTS } from './x64/facts.ts';
 import { x64Target } from './x64/targets.ts';
 
 const ALIGNMENT = 64;
@@ -47,6 +48,7 @@ const processMemory: AddressSpace = {
 
 /** Functions, so that only one instruction set is loaded. */
 const FACTS = {
+  'ice-lake': () => ICE_LAKE_FACTS,
   avx512: () => AVX512_FACTS,
   avx2: () => AVX2_FACTS,
   'sse4.2': () => SSE4_FACTS,
@@ -54,17 +56,26 @@ const FACTS = {
   neon: () => NEON_FACTS,
 };
 
-export function loadNative(target: keyof typeof FACTS): LoadedBackend {
-  const backend = cpuBackend({
+type InstructionSet = keyof typeof FACTS;
+type NativeTarget = Exclude<InstructionSet, 'ice-lake'>;
+
+/** Code that is compiled here uses all that this CPU adds to its target. Code that is built ahead cannot. */
+export function loadNative(target: NativeTarget): LoadedBackend {
+  const best = target === 'avx512' && instructionSets().includes('ice-lake') ? 'ice-lake' : target;
+  const store = nativeStore(target, best, processMemory);
+  return { ...backendFor(target, best), store, portable: backendFor(target, target) };
+}
+
+function backendFor(target: NativeTarget, instructionSet: InstructionSet): LoadedBackend {
+  return cpuBackend({
     target,
-    facts: { ...FACTS[target](), reachesAnyAddress: true },
+    facts: { ...FACTS[instructionSet](), reachesAnyAddress: true },
     addressOf,
     spaceFor: () => processMemory,
     *print(gang, layout, symbol, platform = process.platform) {
-      const machine: MachineTarget<unknown> = target === 'neon' ? NEON : x64Target(target, platform);
+      const machine: MachineTarget<unknown> = instructionSet === 'neon' ? NEON : x64Target(instructionSet, platform);
       const { bytes, listing } = yield* generateInStages(gang, layout, machine, process.env.LANEWISE_VERIFY === '1');
       return loadable(bytes, () => symbol, listing);
     },
   });
-  return { ...backend, store: nativeStore(target, processMemory) };
 }

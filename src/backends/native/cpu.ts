@@ -20,6 +20,9 @@ const FEATURES = {
   avx512cd: ['leaf7', 28],
   avx512bw: ['leaf7', 30],
   avx512vl: ['leaf7', 31],
+  avx512vnni: ['leaf7ecx', 11],
+  avx512bitalg: ['leaf7ecx', 12],
+  avx512vpopcntdq: ['leaf7ecx', 14],
   xmmSaved: ['xcr0', 1],
   ymmSaved: ['xcr0', 2],
   masksSaved: ['xcr0', 5],
@@ -29,8 +32,8 @@ const FEATURES = {
 
 type Feature = keyof typeof FEATURES;
 
-/** Each target needs its own features and those of the targets before it. */
-const X86_TARGETS: readonly (readonly [name: string, needs: readonly Feature[]])[] = [
+/** Each needs its own features and those before it. The last is no target of its own, but a better `avx512`. */
+const X86_LEVELS: readonly (readonly [name: string, needs: readonly Feature[]])[] = [
   ['sse2', []],
   ['sse4.2', ['sse3', 'ssse3', 'sse41', 'sse42', 'popcnt']],
   ['avx2', ['avx', 'avx2', 'fma', 'bmi1', 'bmi2', 'xmmSaved', 'ymmSaved']],
@@ -38,14 +41,19 @@ const X86_TARGETS: readonly (readonly [name: string, needs: readonly Feature[]])
     'avx512',
     ['avx512f', 'avx512vl', 'avx512bw', 'avx512dq', 'avx512cd', 'masksSaved', 'zmmUpperHalvesSaved', 'zmm16To31Saved'],
   ],
+  ['ice-lake', ['avx512vnni', 'avx512bitalg', 'avx512vpopcntdq']],
 ];
 
 /** The native targets that this CPU and operating system can run, best first. */
-export const nativeTargets = once((): readonly string[] => {
+export function nativeTargets(): readonly string[] {
+  return instructionSets().filter((name) => name !== 'ice-lake');
+}
+
+export const instructionSets = once((): readonly string[] => {
   if (nativeObstacle()) return [];
   // NEON is part of every AArch64 CPU, as SSE2 is of every x86-64 one.
   if (process.arch === 'arm64') return ['neon'];
-  return withCpuProbe(x86Targets) ?? ['sse2'];
+  return withCpuProbe(x86Levels) ?? ['sse2'];
 });
 
 /** Why no native code can run in this process. Undefined when it can. */
@@ -59,19 +67,19 @@ export function nativeObstacle(): string | undefined {
   }
 }
 
-export function x86Targets(probe: CpuProbe): string[] {
-  const highestLeaf = probe.cpuid(0).eax;
-  const words = { leaf1: probe.cpuid(1).ecx, leaf7: highestLeaf >= 7 ? probe.cpuid(7).ebx : 0, xcr0: 0 };
+export function x86Levels(probe: CpuProbe): string[] {
+  const { ebx, ecx } = probe.cpuid(0).eax >= 7 ? probe.cpuid(7) : { ebx: 0, ecx: 0 };
+  const words = { leaf1: probe.cpuid(1).ecx, leaf7: ebx, leaf7ecx: ecx, xcr0: 0 };
   const has = (feature: Feature): boolean => {
     const [word, bit] = FEATURES[feature];
     return ((words[word] >>> bit) & 1) === 1;
   };
   if (has('osxsave')) words.xcr0 = probe.savedState();
 
-  const targets: string[] = [];
-  for (const [name, needs] of X86_TARGETS) {
+  const levels: string[] = [];
+  for (const [name, needs] of X86_LEVELS) {
     if (!needs.every(has)) break;
-    targets.unshift(name);
+    levels.unshift(name);
   }
-  return targets;
+  return levels;
 }

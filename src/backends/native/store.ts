@@ -12,9 +12,9 @@ import { prebuiltFolder } from './prebuilt/folder.ts';
 import { PLATFORM } from './prebuilt/manifest.ts';
 import { readVariant, variantText } from './variant-file.ts';
 
-const keyInCache = ({ subject, fit }: StoreKey): string => cacheKey(PLATFORM, subject, fit);
-
-export function nativeStore(target: TargetName, space: AddressSpace): CodeStore | undefined {
+/** Machines with different `instructionSet`s for one target may share a cache. */
+export function nativeStore(target: TargetName, instructionSet: string, space: AddressSpace): CodeStore | undefined {
+  const keyInCache = ({ subject, fit }: StoreKey): string => cacheKey(PLATFORM, instructionSet, subject, fit);
   const build = buildIdentity();
   if (!build) return undefined;
   return {

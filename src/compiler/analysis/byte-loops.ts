@@ -10,6 +10,7 @@ import {
   type Store,
   type Value,
 } from '../ir/ir.ts';
+import type { TargetFacts } from '../target-facts.ts';
 import { asCounted, type Cfg } from './cfg.ts';
 import type { Ranges } from './ranges.ts';
 import { type Term, termsOfSum } from './sums.ts';
@@ -24,23 +25,33 @@ export type Bytes =
   | { readonly op: 'lookup'; readonly table: Table; readonly index: Bytes }
   /** Of the words, so it has to be followed by an `and`. */
   | { readonly op: 'shl' | 'shr'; readonly word: Bytes; readonly count: number }
-  | { readonly op: ByteOperation | 'and' | 'or' | 'xor'; readonly args: readonly [Bytes, Bytes] };
+  | { readonly op: ByteOperation | 'and' | 'or' | 'xor'; readonly args: readonly Bytes[] };
+
+/** What a sum grows or shrinks by. It is 0 where both operands are. */
+export interface ByteTerm {
+  readonly op: 'distance8' | 'dot8';
+  readonly args: readonly [Bytes, Bytes];
+  readonly isSubtracted?: true;
+}
 
 export interface ByteLoop {
   readonly stores: ReadonlyMap<Instr, Bytes>;
-  /** Each sum grows by the distances between these pairs. */
-  readonly sums: ReadonlyMap<Phi, readonly (readonly [Bytes, Bytes])[]>;
+  readonly sums: ReadonlyMap<Phi, readonly ByteTerm[]>;
 }
 
 const constant = (byte: number): Bytes => ({ op: 'constant', byte: byte & 255 });
-const [ZERO, ONES] = [constant(0), constant(255)];
+const [ZERO, SIGN, ONES] = [constant(0), constant(128), constant(255)];
 
-function op(name: ByteOperation | 'and' | 'or' | 'xor', a: Bytes, b: Bytes): Bytes {
-  return { op: name, args: [a, b] };
+function op(name: ByteOperation | 'and' | 'or' | 'xor', ...args: Bytes[]): Bytes {
+  return { op: name, args };
+}
+
+function absoluteDifference(a: Bytes, b: Bytes): Bytes {
+  return op('or', op('subsat8', a, b), op('subsat8', b, a));
 }
 
 function not(a: Bytes): Bytes {
-  return a.op === 'xor' && a.args[1] === ONES ? a.args[0] : op('xor', a, ONES);
+  return a.op === 'xor' && a.args[1] === ONES ? a.args[0]! : op('xor', a, ONES);
 }
 
 /** Thrown where a value needs more than a byte. */
@@ -56,7 +67,7 @@ export function asByteLoop(
   cfg: Cfg,
   shapes: Uniformity,
   tables: SmallTables,
-  lanes: number,
+  facts: TargetFacts,
   analyseRanges: () => Ranges,
 ): ByteLoop | undefined {
   const { region } = shapes;
@@ -72,14 +83,14 @@ export function asByteLoop(
   );
   if (!isOnBytes || accesses.length === 0 || body.instrs.some(({ op }) => op === 'assert')) return undefined;
 
-  const narrower = new Narrower(shapes, tables, lanes, analyseRanges());
+  const narrower = new Narrower(shapes, tables, facts, analyseRanges());
   try {
     const stores = accesses.filter((access): access is Store => access.op === 'store');
     const sums = region.header.phis.filter((phi) => phi !== counter);
-    const distances = (phi: Phi) => (termsOfSum(phi, region, cfg) ?? tooWide()).map((term) => narrower.distance(term));
+    const termsOf = (phi: Phi) => (termsOfSum(phi, region, cfg) ?? tooWide()).flatMap((term) => narrower.terms(term));
     return {
       stores: new Map(stores.map((store) => [store, narrower.lowBits(store.args[1]!)])),
-      sums: new Map(sums.map((phi) => [phi, distances(phi)])),
+      sums: new Map(sums.map((phi) => [phi, termsOf(phi)])),
     };
   } catch (error) {
     if (error instanceof TooWide) return undefined;
@@ -94,23 +105,49 @@ function tooWide(): never {
 class Narrower {
   readonly #shapes: Uniformity;
   readonly #tables: SmallTables;
-  readonly #lanes: number;
+  readonly #facts: TargetFacts;
   readonly #ranges: Ranges;
   readonly #known = new Map<Value, Bytes>();
 
-  constructor(shapes: Uniformity, tables: SmallTables, lanes: number, ranges: Ranges) {
+  constructor(shapes: Uniformity, tables: SmallTables, facts: TargetFacts, ranges: Ranges) {
     this.#shapes = shapes;
     this.#tables = tables;
-    this.#lanes = lanes;
+    this.#facts = facts;
     this.#ranges = ranges;
   }
 
-  distance({ value, condition }: Term): [Bytes, Bytes] {
-    const [a, b] = this.#difference(value) ?? [this.#unsigned(value), ZERO];
-    if (!condition) return [a, b];
+  terms({ value, condition }: Term): ByteTerm[] {
+    const terms = this.#products(value) ?? [
+      { op: 'distance8', args: this.#difference(value) ?? [this.#unsigned(value), ZERO] },
+    ];
+    if (!condition) return terms;
     const holds = this.lowBits(condition[0]);
-    const taken = condition[1] ? holds : not(holds);
-    return [op('and', a, taken), b === ZERO ? b : op('and', b, taken)];
+    const ifTaken = (bytes: Bytes): Bytes =>
+      bytes === ZERO ? bytes : op('and', bytes, condition[1] ? holds : not(holds));
+    return terms.map((term) => ({ ...term, args: [ifTaken(term.args[0]), ifTaken(term.args[1])] }));
+  }
+
+  /** The instruction takes one unsigned and one signed factor. Otherwise one is shifted by 128, and that is made up for. */
+  #products({ op: name, args }: Value): ByteTerm[] | undefined {
+    if (name !== 'mul' || !this.#facts.multipliesBytes) return undefined;
+    const [x, y] = args as [Value, Value];
+    const dot = (a: Bytes, b: Bytes): ByteTerm => ({ op: 'dot8', args: [a, b] });
+    const ofUnsigned = (a: Bytes, b: Bytes): ByteTerm[] => [
+      dot(a, op('xor', b, SIGN)),
+      { ...dot(a, SIGN), isSubtracted: true },
+    ];
+    const difference = x === y && x.op === 'sub' && this.#ordered(x.args[0]!, x.args[1]!);
+    if (difference) {
+      const size = absoluteDifference(...difference);
+      return ofUnsigned(size, size);
+    }
+    const [a, b] = [this.lowBits(x), this.lowBits(y)];
+    if (this.#allFit([x]) && this.#allFit([y], -128)) return [dot(a, b)];
+    if (this.#allFit([y]) && this.#allFit([x], -128)) return [dot(b, a)];
+    if (this.#allFit([x, y])) return ofUnsigned(a, b);
+    return this.#allFit([x, y], -128)
+      ? [dot(op('xor', a, SIGN), b), { ...dot(SIGN, b), isSubtracted: true }]
+      : undefined;
   }
 
   lowBits(value: Value): Bytes {
@@ -127,7 +164,7 @@ class Narrower {
     switch (value.op) {
       case 'load': {
         if (this.#shapes.shape(x) === 1) return { op: 'load', load: value };
-        const table = this.#tables.of(value, this.#lanes);
+        const table = this.#tables.of(value, this.#facts.registerBytes);
         // It is in range, so a byte holds it.
         return table?.isPacked ? { op: 'lookup', table, index: this.lowBits(x) } : tooWide();
       }
@@ -151,16 +188,16 @@ class Narrower {
         return count === undefined
           ? tooWide()
           : (count === 1 && this.#mean(x)) || shiftedRight(this.#unsigned(x), count);
-      case 'abs': {
-        const [a, b] = this.#difference(value) ?? tooWide();
-        return op('or', op('subsat8', a, b), op('subsat8', b, a));
-      }
+      case 'abs':
+        return absoluteDifference(...(this.#difference(value) ?? tooWide()));
+      case 'popcount':
+        return op('popcount8', this.#unsigned(x));
       case 'min':
       case 'max': {
         const saturated = this.#saturated(value);
         if (saturated) return saturated;
         const extreme = op(`${value.op}8`, ...(this.#ordered(x, y) ?? tooWide()));
-        return this.#allFit([x, y]) ? extreme : op('xor', extreme, constant(128));
+        return this.#allFit([x, y]) ? extreme : op('xor', extreme, SIGN);
       }
       case 'select':
         return op('xor', this.lowBits(z), op('and', this.lowBits(x), op('xor', this.lowBits(y), this.lowBits(z))));
@@ -190,7 +227,7 @@ class Narrower {
   /** Unsigned bytes with the order and the difference of the two. */
   #ordered(x: Value, y: Value): [Bytes, Bytes] | undefined {
     if (this.#allFit([x, y])) return [this.lowBits(x), this.lowBits(y)];
-    const biased = (value: Value): Bytes => op('xor', this.lowBits(value), constant(128));
+    const biased = (value: Value): Bytes => op('xor', this.lowBits(value), SIGN);
     return this.#allFit([x, y], -128) ? [biased(x), biased(y)] : undefined;
   }
 

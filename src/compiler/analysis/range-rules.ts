@@ -105,6 +105,7 @@ function integerResult(cx: RangeContext, instr: Value, [a, b]: readonly Range[])
       if (shift === undefined) return natural(a!) ? { ...a!, low: zero } : undefined;
       return shiftedRight(natural(a!) ? a! : intervals.integers(...UINT32));
     case 'clz':
+    case 'popcount':
       return intervals.integers(0, 32);
     case 'toint32': {
       const truncated = intervals.rounded(a!, 'trunc');

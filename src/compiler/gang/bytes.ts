@@ -1,5 +1,5 @@
 import { remembered } from '../../base/remembered.ts';
-import type { ByteLoop, Bytes } from '../analysis/byte-loops.ts';
+import type { ByteLoop, Bytes, ByteTerm } from '../analysis/byte-loops.ts';
 import { instrsIn } from '../ir/edit.ts';
 import type { Instr, Load, Store } from '../ir/ir.ts';
 import type { Label, Operand, Place } from './code.ts';
@@ -88,17 +88,16 @@ class Step {
         );
       } else if (instr.type !== 'void' && shapes.shape(instr) !== 'varying') scalars.run(instr);
     }
-    for (const [phi, pairs] of sums) {
-      const masked = (bytes: Bytes): Operand[] =>
-        this.#of(bytes).map((each) => (mask ? w.op('and', each, mask) : each));
-      const terms = pairs.flatMap(([a, b]) =>
-        masked(a).map((each, k): Operand => w.op('distance8', each, masked(b)[k]!)),
-      );
+    const masked = (bytes: Bytes): Operand[] => this.#of(bytes).map((each) => (mask ? w.op('and', each, mask) : each));
+    const totalOf = ({ op, args: [a, b] }: ByteTerm): Operand =>
+      masked(a)
+        .map((each, k): Operand => w.op(op, each, masked(b)[k]!))
+        .reduce((sum, each) => w.op('add', sum, each));
+    for (const [phi, terms] of sums) {
       const cell = accumulators.firstCellOf(phi);
-      w.assign(
-        cell,
-        [...terms, w.read(cell)].reduce((a, b) => w.op('add', a, b)),
-      );
+      const add = (sum: Operand, term: ByteTerm): Operand =>
+        w.op(term.isSubtracted ? 'sub' : 'add', sum, totalOf(term));
+      w.assign(cell, terms.reduce(add, w.read(cell)));
     }
   }
 

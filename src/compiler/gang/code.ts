@@ -69,11 +69,13 @@ export type Operation =
  * These take each `i32x` as unsigned bytes. The first two wrap, the next two saturate, `average8` rounds up, and `eq8`
  * gives 0 or 255.
  * - `distance8` gives words that add up to the sum of all the absolute differences.
+ * - `dot8`, on targets that `multipliesBytes`, does so for their products. It takes those of its second operand as signed.
+ * - `popcount8` has one operand.
  * - `lookup8` takes `[table, indices]`, on targets that `shufflesBytes`. Each 16 bytes of indices pick from the same 16
  *   of the table, and a larger index gives 0.
  */
 export type ByteOperation =
-  `${'add' | 'sub' | 'addsat' | 'subsat' | 'min' | 'max' | 'average' | 'eq' | 'distance' | 'lookup'}8`;
+  `${'add' | 'sub' | 'addsat' | 'subsat' | 'min' | 'max' | 'average' | 'eq' | 'distance' | 'dot' | 'popcount' | 'lookup'}8`;
 
 /**
  * A place in memory, with the index that is the first operand: an `i32` or a whole `f64`. The element meant is

@@ -43,7 +43,7 @@ export function writeWidenedLoop(
   const counted = asCounted(loop)!;
   const { counter } = counted;
   const shapes = new Uniformity(cfg, loop);
-  const bytes = asByteLoop(cfg, shapes, around.tables!.small, c.facts.registerBytes, () => analyseRanges(c).ranges);
+  const bytes = asByteLoop(cfg, shapes, around.tables!.small, c.facts, () => analyseRanges(c).ranges);
   remarkOnRegion(around, shapes, !!bytes);
   const [full, remainder] = [bytes ? 1 : interleaveFactor, 1].map(
     (each) => new Lanes(w, each, doubles ? 'm64' : 'm32'),

@@ -66,6 +66,7 @@ export const OPS = {
   sar: { takes: INT, gives: 'same', arity: 2, fold: (a, b) => a >> b },
   shr: { takes: INT, gives: 'same', arity: 2, fold: (a, b) => a >>> b },
   clz: { takes: INT, gives: 'same', arity: 1, fold: Math.clz32 },
+  popcount: { takes: INT, gives: 'same', arity: 1, fold: (a) => (a >>> 0).toString(2).replaceAll('0', '').length },
   /** A loop's iteration number modulo 32. Gangs divide 32 and start on a multiple of their size, so none wraps. */
   accumulator: { takes: INT, gives: 'same', arity: 1, fold: (a) => a & 31 },
   eq: { takes: NUMBER, gives: 'bool', arity: 2, commutes: true, fold: (a, b) => +(a === b) },

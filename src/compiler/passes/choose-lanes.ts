@@ -146,7 +146,7 @@ export class CostModel implements Frequencies {
     const c = this.#c;
     const { parent, children } = shapes.region;
     if (!parent || children.length > 0) return 1;
-    if (asByteLoop(this.#cfg, shapes, new SmallTables(c), c.facts.registerBytes, this.#ranges)) return 4;
+    if (asByteLoop(this.#cfg, shapes, new SmallTables(c), c.facts, this.#ranges)) return 4;
     return c.facts.int16Lanes && findInt16Values(this.#cfg, shapes, this.#ranges) ? 2 : 1;
   }
 

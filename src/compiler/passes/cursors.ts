@@ -4,8 +4,8 @@ import { DataFlow } from '../analysis/data-flow.ts';
 import { type Linear, LinearForms, multiple, plus, termsOf } from '../analysis/linear.ts';
 import { analyseRanges, type Compilation } from '../compilation.ts';
 import { Builder } from '../ir/builder.ts';
-import { forEachUser, type Replacements, replaceUses } from '../ir/edit.ts';
-import type { Block, Phi, Value } from '../ir/ir.ts';
+import { forEachUser, instrsIn, type Replacements, replaceUses, usesIn } from '../ir/edit.ts';
+import { type Block, isPure, type Phi, type Value } from '../ir/ir.ts';
 import { type Amount, ClosedForms, leaveHeader } from './closed-forms.ts';
 import { recount } from './count-loops.ts';
 import { removeDeadCode } from './dead-code.ts';
@@ -120,9 +120,19 @@ function closeAll(c: Compilation, found: readonly { loop: Loop; cursors: readonl
   // An inner loop may start from a cursor of the loop around, and so has to be done while that is still a phi.
   for (const plan of plans.reverse()) substitute(c, cfg, plan);
   removeDeadCode(c.fn);
+  for (const { loop } of plans) skipIfIdle(c, loop);
   simplify(c.fn);
   hoistInvariants(c.fn);
   return true;
+}
+
+/** Its cursors may have been all that a loop was for. It is known to end. */
+function skipIfIdle({ fn }: Compilation, { header, blocks }: Loop): void {
+  const onlyCounts = blocks.size === 2 && !header.mark && header.phis.length === 1 && instrsIn(blocks).every(isPure);
+  if (!onlyCounts) return;
+  const uses = usesIn(fn.blocks.filter((block) => !blocks.has(block)));
+  if (![...header.phis, ...header.instrs].some((value) => uses.has(value as Value)))
+    header.end.args = [fn.constant('bool', 0)];
 }
 
 /** Those of the outlined loop are counted over the whole launch. */

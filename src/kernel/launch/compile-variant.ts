@@ -33,7 +33,8 @@ export function* compileVariant(
   level: SpecialisationLevel,
   platform?: string,
 ): Stages<CompiledVariant> {
-  const { facts, addressOf, lower, generate } = backend.load();
+  const loaded = backend.load();
+  const { facts, addressOf, lower, generate } = (platform && loaded.portable) || loaded;
   const { outline, reflector, profile, symbol } = loop;
   const compiled = yield* compileLoop(outline, samples, {
     ...recipe,

@@ -79,6 +79,7 @@ const OPERATIONS: Record<Exclude<PureOp, 'round' | 'toint32'>, Spelling> = {
   sar: ([a, b]) => `(int)${a} >> ${b}`,
   shr: infix('>>'),
   clz: call('__clz'),
+  popcount: call('__popc'),
   accumulator: ([a]) => `${a} & 31u`,
   eq: infix('=='),
   ne: infix('!='),

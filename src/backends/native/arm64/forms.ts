@@ -161,6 +161,7 @@ const OTHERS: Row[] = [
   ['uaddlp 4s', 0x6e602800, 'uaddlp v%d.4s, v%n.8h'],
   ['smull 4s', 0x0e60c000, 'smull v%d.4s, v%n.4h, v%m.4h'],
   ['smlal2 4s', 0x4e608000, 'smlal2 v%D.4s, v%n.8h, v%m.8h'],
+  ['cnt 16b', 0x4e205800, 'cnt v%d.16b, v%n.16b'],
   ['mvn 16b', 0x6e205800, 'mvn v%d.16b, v%n.16b'],
   ['ext', 0x6e000000, 'ext v%d.16b, v%n.16b, v%m.16b, #%byte'],
   ['tbl', 0x4e000000, 'tbl v%d.16b, { v%n.16b }, v%m.16b'],

@@ -93,5 +93,5 @@ export function boundsOf({ op, kind, args, element }: Node): Bounds {
   if (op === 'and' && b[0] >= 0) return [0, b[1]];
   if (op === 'shr' && count) return [0, -1 >>> count];
   if (op === 'sar' && count) return [a[0] >> count, a[1] >> count];
-  return op === 'ctz' || op === 'clz' ? [0, 32] : UNBOUNDED;
+  return op === 'ctz' || op === 'clz' || op === 'popcount' ? [0, 32] : UNBOUNDED;
 }

@@ -40,3 +40,5 @@ export const AVX512_FACTS: TargetFacts = {
   scatters: true,
   rsqrtBits: 14,
 };
+
+export const ICE_LAKE_FACTS: TargetFacts = { ...AVX512_FACTS, multipliesBytes: true };

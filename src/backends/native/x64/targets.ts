@@ -3,12 +3,12 @@ import type { Code } from './code.ts';
 import { emit } from './emit.ts';
 import { banksOf, type Convention, SYSTEM_V, WINDOWS } from './registers.ts';
 import { AVX2 } from './rules/avx2.ts';
-import { AVX512 } from './rules/avx512.ts';
+import { AVX512, ICE_LAKE } from './rules/avx512.ts';
 import { SSE2 } from './rules/sse2.ts';
 import { SSE4 } from './rules/sse4.ts';
 import { X64Selector } from './selector.ts';
 
-export const X64_EXTENSIONS = { avx512: AVX512, avx2: AVX2, 'sse4.2': SSE4, sse2: SSE2 } as const;
+export const X64_EXTENSIONS = { 'ice-lake': ICE_LAKE, avx512: AVX512, avx2: AVX2, 'sse4.2': SSE4, sse2: SSE2 } as const;
 
 export type X64Name = keyof typeof X64_EXTENSIONS;
 

@@ -23,7 +23,7 @@ const INTEGER_INSTRUCTIONS: Partial<Record<Operation, Mnemonic>> = {
   and: 'v128.and', or: 'v128.or', xor: 'v128.xor', not: 'v128.not', andnot: 'v128.andnot',
   eq: 'i32x4.eq', ne: 'i32x4.ne', lt: 'i32x4.lt_s', le: 'i32x4.le_s', ltu: 'i32x4.lt_u',
   add8: 'i8x16.add', sub8: 'i8x16.sub', addsat8: 'i8x16.add_sat_u', subsat8: 'i8x16.sub_sat_u', min8: 'i8x16.min_u', max8: 'i8x16.max_u',
-  average8: 'i8x16.avgr_u', eq8: 'i8x16.eq', lookup8: 'i8x16.swizzle',
+  average8: 'i8x16.avgr_u', eq8: 'i8x16.eq', lookup8: 'i8x16.swizzle', popcount8: 'i8x16.popcnt',
 };
 
 /** Added to a whole double of 32 bits, this leaves it in the low word. */
@@ -84,6 +84,11 @@ function onFloats(op: Operation, shape: 'f32x4' | 'f64x2', code: readonly Code[]
   return op === 'and' || op === 'or' || op === 'xor' ? apply(`v128.${op}`, code) : undefined;
 }
 
+/** Within each lane. */
+function sumOfBytes(bytes: Code): Code {
+  return apply('i32x4.extadd_pairwise_i16x8_s', apply('i16x8.extadd_pairwise_i8x16_u', bytes));
+}
+
 function onIntegers(locals: Locals, op: Operation, args: readonly Operand[], code: readonly Code[]): Code | undefined {
   const [a, b] = code as [Code, Code];
   const { kind } = args[0]!;
@@ -103,10 +108,12 @@ function onIntegers(locals: Locals, op: Operation, args: readonly Operand[], cod
     case 'rem':
     case 'remu':
       return remainder(locals, a, constant! >>> 0, op === 'rem');
-    case 'distance8': {
-      const bytes = constant === 0 ? a : apply('i8x16.sub', apply('i8x16.max_u', a, b), apply('i8x16.min_u', a, b));
-      return apply('i32x4.extadd_pairwise_i16x8_s', apply('i16x8.extadd_pairwise_i8x16_u', bytes));
-    }
+    case 'distance8':
+      return sumOfBytes(
+        constant === 0 ? a : apply('i8x16.sub', apply('i8x16.max_u', a, b), apply('i8x16.min_u', a, b)),
+      );
+    case 'popcount':
+      return sumOfBytes(apply('i8x16.popcnt', a));
     case 'clz':
       return leadingZeros(locals, a);
     case 'accumulator':

@@ -8,7 +8,7 @@ const INTEGER_INSTRUCTIONS: Partial<Record<Operation, Mnemonic>> = {
   // V8 multiplies in place of dividing by a constant.
   quot: 'i32.div_s', rem: 'i32.rem_s', quotu: 'i32.div_u', remu: 'i32.rem_u',
   and: 'i32.and', or: 'i32.or', xor: 'i32.xor', not: 'i32.eqz',
-  shl: 'i32.shl', sar: 'i32.shr_s', shr: 'i32.shr_u', clz: 'i32.clz', ctz: 'i32.ctz',
+  shl: 'i32.shl', sar: 'i32.shr_s', shr: 'i32.shr_u', clz: 'i32.clz', ctz: 'i32.ctz', popcount: 'i32.popcnt',
   eq: 'i32.eq', ne: 'i32.ne', lt: 'i32.lt_s', le: 'i32.le_s', ltu: 'i32.lt_u',
   frombits: 'f32.reinterpret_i32',
 };

@@ -57,6 +57,7 @@ const OPERATIONS: Record<Type, Spellings> = {
     sar: ([a, b]) => `${a} >> u32(${b})`,
     shr: unsigned('>>'),
     clz: call('countLeadingZeros'),
+    popcount: call('countOneBits'),
     accumulator: ([a]) => `${a} & 31`,
     ltu: ([a, b]) => `u32(${a}) < u32(${b})`,
     convert: ([a], to) => (to === 'f64' ? `f64_from_i32(${a})` : `f32(${a})`),

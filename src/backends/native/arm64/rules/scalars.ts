@@ -94,6 +94,7 @@ export const SCALAR_RULES: Rules = {
   'max i32': (s, [a, b]) => choose(s, compareIntegers(s, 'lt', a, b), b, a),
   ...Object.fromEntries(Object.entries(SHIFTS).map(([op, name]) => [`${op} i32`, shift(name)])),
   'clz i32': one('clz w'),
+  'popcount i32': (s, [a]) => s.op('fmov w s', s.apply('popcount', 'i32x', s.op('fmov s w', a))),
   'ctz i32': (s, [a]) => s.op('clz w', s.op('rbit w', a)),
 
   'frombits i32': one('fmov s w'),

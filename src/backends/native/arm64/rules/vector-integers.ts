@@ -56,6 +56,8 @@ export const VECTOR_INTEGER_RULES: Rules = {
   })),
   ...Object.fromEntries(Object.entries(BYTE_INSTRUCTIONS).map(([op, name]) => [`${op} i32x`, one(`${name} 16b`)])),
   'distance8 i32x': (s, [a, b]) => s.op('uaddlp 4s', s.op('uaddlp 8h', b.constant === 0 ? a : s.op('uabd 16b', a, b))),
+  'popcount8 i32x': one('cnt 16b'),
+  'popcount i32x': (s, [a]) => s.op('uaddlp 4s', s.op('uaddlp 8h', s.op('cnt 16b', a))),
   'lookup8 i32x': one('tbl'),
   'dot i16x': (s, [a, b]) => s.op('smlal2 4s', s.op('smull 4s', a, b), a, b),
   'clz i32x': one('clz 4s'),

@@ -7,7 +7,7 @@ import type { Value } from '../../machine/code.ts';
 import type { Node, NodeKind } from '../../machine/graph.ts';
 import { forHalves, forKinds, laneBytes } from '../../machine/selector.ts';
 import type { Step } from '../code.ts';
-import { AVX512_FACTS } from '../facts.ts';
+import { AVX512_FACTS, ICE_LAKE_FACTS } from '../facts.ts';
 import type { Extension, Input, X64Selector } from '../selector.ts';
 import { EXTENDING, store, WHOLE } from './accesses.ts';
 import { AVX2, GATHERED, scatteredAddress } from './avx2.ts';
@@ -200,4 +200,23 @@ const RULES: Rules = {
 export const AVX512: Extension = {
   facts: AVX512_FACTS,
   rules: { ...AVX2.rules, ...RULES },
+};
+
+/** Adding a `dot` to a sum is one instruction. */
+const addOrAccumulate: Rule = (s, args, node) => {
+  const k = args.findIndex((arg) => (arg.op === 'dot' || arg.op === 'dot8') && s.canFold(arg));
+  if (k < 0) return AVX512.rules['add i32x']!(s, args, node);
+  return s.op(args[k]!.op === 'dot' ? 'pdpwssd' : 'pdpbusd', s.valueFor(args[1 - k]!), ...args[k]!.args);
+};
+
+/** With VNNI, VPOPCNTDQ and BITALG, which came together in Ice Lake and Zen 4. */
+export const ICE_LAKE: Extension = {
+  facts: ICE_LAKE_FACTS,
+  rules: {
+    ...AVX512.rules,
+    'add i32x': addOrAccumulate,
+    'dot8 i32x': (s, [a, b]) => s.op('pdpbusd', s.literal('i32x', 0), a, b),
+    'popcount8 i32x': one('popcntb'),
+    'popcount i32x': one('popcntd'),
+  },
 };

@@ -78,6 +78,24 @@ const leadingZeros: Rule = (s, [a]) => {
   return s.op('pminsw', s.op('psubusw', s.literal('i32x', 158), signAndExponent), s.literal('i32x', 32));
 };
 
+/** Sums neighbouring bits, then pairs, then nibbles. */
+function countInBytes(kind: 'i32' | 'i32x'): Rule {
+  return (s, [a]) => {
+    const field = (word: Value, count: number, mask: number): Value =>
+      s.apply('and', kind, count > 0 ? s.apply('shr', kind, word, count) : word, mask);
+    const pairs = s.apply('sub', kind, s.valueFor(a), field(s.valueFor(a), 1, 0x55555555));
+    const nibbles = s.apply('add', kind, field(pairs, 0, 0x33333333), field(pairs, 2, 0x33333333));
+    return field(s.apply('add', kind, nibbles, s.apply('shr', kind, nibbles, 4)), 0, 0x0f0f0f0f);
+  };
+}
+
+function countInWords(kind: 'i32' | 'i32x'): Rule {
+  return (s, args, node) => {
+    const fold = (word: Value, count: number): Value => s.apply('add', kind, word, s.apply('shl', kind, word, count));
+    return s.apply('shr', kind, [8, 16].reduce(fold, countInBytes(kind)(s, args, node)!), 24);
+  };
+}
+
 const fromUnsigned: Rule = (s, [a]) => {
   const [high, low] = [s.op('psrld imm', a, 16), s.apply('and', 'i32x', s.valueFor(a), 0xffff)];
   return s.op('addps', s.apply('mul', 'f32x', s.op('cvtdq2ps', high), 2 ** 16), s.op('cvtdq2ps', low));
@@ -156,6 +174,9 @@ const RULES: Rules = {
   'max i32x': extreme('max'),
   'abs i32x': (s, [a]) => s.op('psubd', s.op('pxor', a, s.op('psrad imm', a, 31)), s.op('psrad imm', a, 31)),
   'clz i32x': leadingZeros,
+  'popcount8 i32x': countInBytes('i32x'),
+  'popcount i32x': countInWords('i32x'),
+  'popcount i32': countInWords('i32'),
   'splat i32 i32x': (s, [a]) => s.op('pshufd', s.op('movd', a), 0),
   'splat f32 f32x': one('pshufd', 0),
   'splat f64 f64x': one('pshufd', 0x44),

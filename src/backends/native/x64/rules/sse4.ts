@@ -33,6 +33,17 @@ export function lowBytes(s: X64Selector, bytes: 1 | 2, a: Node): Value {
   return pickBytes(s, s.valueFor(a), (k) => (4 * Math.floor(k / bytes) + (k % bytes)) % 16);
 }
 
+/** Looks each nibble up. */
+const countInBytes: Rule = (s, [a]) => {
+  const counts = Uint8Array.from(
+    { length: s.length },
+    (_, k) => (k & 1) + ((k >> 1) & 1) + ((k >> 2) & 1) + ((k >> 3) & 1),
+  );
+  const ofLow = (bytes: Value): Value =>
+    s.op('pshufb', s.constant(s.bank.vector, counts), s.apply('and', 'i32x', bytes, 0x0f0f0f0f));
+  return s.op('paddb', ofLow(s.valueFor(a)), ofLow(s.op('psrld imm', s.valueFor(a), 4)));
+};
+
 const extractInteger: Rule = (s, [a], { lanes }) => {
   const [quarter, place] = quarterWith(s, a, lanes![0]!);
   return place === 0 ? s.op('movd out', quarter) : s.op('pextrd', quarter, place);
@@ -50,6 +61,9 @@ const RULES: Rules = {
   'abs i32x': one('pabsd'),
   // `pshufb` gives 0 where the top bit is set, and otherwise reads the low four.
   'lookup8 i32x': (s, [table, indices]) => s.op('pshufb', table, s.apply('addsat8', 'i32x', indices, 0x70707070)),
+  'popcount8 i32x': countInBytes,
+  'popcount i32x': (s, [a]) => s.op('pmaddwd', s.op('pmaddubsw', s.apply('popcount8', 'i32x', a), s.literal('i32x', 0x01010101)), s.literal('i32x', 0x00010001)),
+  'popcount i32': one('popcnt'),
   'lane i32x': extractInteger,
   'store 1 i32x': (s, [, , a], node) => s.write('movss store', [s.addressOf(node), lowBytes(s, 1, a)]),
   'store 2 i32x': (s, [, , a], node) => s.write('movsd store', [s.addressOf(node), lowBytes(s, 2, a)]),
