@@ -115,6 +115,27 @@ export function convolve(filters, channels, size, image, weights, out) {
   }
 }
 
+/** The same with zeros beyond the image's border. */
+export function convolvePadded(filters, channels, size, image, weights, out) {
+  for (const f of parallel(filters)) {
+    for (const y of parallel(size)) {
+      for (const x of parallel(size)) {
+        let sum = 0;
+        for (let c = 0; c < channels; c++) {
+          for (let dy = 0; dy < 3; dy++) {
+            for (let dx = 0; dx < 3; dx++) {
+              const [row, column] = [y + dy - 1, x + dx - 1];
+              if (row >= 0 && row < size && column >= 0 && column < size)
+                sum += image[(c * size + row) * size + column] * weights[((f * channels + c) * 3 + dy) * 3 + dx];
+            }
+          }
+        }
+        out[(f * size + y) * size + x] = sum;
+      }
+    }
+  }
+}
+
 /** The lower triangle of the products of all rows. */
 export function symmetric(n, dims, x, out) {
   for (const i of parallel(n)) {

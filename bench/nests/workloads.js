@@ -59,6 +59,12 @@ export const NESTS = {
     shape: [64, 64 * 64, 64 * 9],
     args: () => [64, 64, 64, floats(64 * 66 * 66, -1, 1, 1), floats(64 * 64 * 9, -1, 1, 2), new Float32Array(64 ** 3)],
   },
+  convolvePadded: {
+    fn: 'convolvePadded',
+    precision: 'fast32',
+    shape: [64, 64 * 64, 64 * 9],
+    args: () => [64, 64, 64, floats(64 ** 3, -1, 1, 1), floats(64 * 64 * 9, -1, 1, 2), new Float32Array(64 ** 3)],
+  },
   symmetric: {
     fn: 'symmetric',
     precision: 'fast64',

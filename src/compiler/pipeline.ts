@@ -50,6 +50,7 @@ import { remarkOnRoundedInputs } from './passes/rounded-inputs.ts';
 import { findRowsInPlace } from './passes/rows-in-place.ts';
 import { simplify } from './passes/simplify.ts';
 import { simplifyCfg } from './passes/simplify-cfg.ts';
+import { splitAtPivots } from './passes/split-at-pivots.ts';
 import { tabulate } from './passes/tabulate.ts';
 import { requireTestedReadsInRange } from './passes/tested-reads.ts';
 import { threadJumps } from './passes/thread-jumps.ts';
@@ -126,6 +127,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
   { name: 'private-scratch', when: (c) => c.env.hasHeap && !c.rankCells, run: privatiseScratch },
   { name: 'rank-cells', required: true, when: (c) => !!c.rankCells, run: withRanges((c, { cfg, ranges }) => findRankCells(c, cfg, ranges)) },
   { name: 'dependences', required: true, run: withRanges((c, { cfg, ranges }) => { checkDependences(c, cfg, ranges); planEarlyExits(c, cfg); markReductions(c, cfg, ranges); }) },
+  { name: 'split-at-pivots', when: (c) => c.facts.registerBytes > 0 && !c.checkRaces, run: splitAtPivots },
   { name: 'return-results', required: true, when: (c) => c.isUnmarked, run: returnResults },
   { name: 'restart-searches', required: true, when: hasRestarts, run: restartSearches },
   { name: 'factor-clamps', when: (c) => c.facts.registerBytes > 0, run: factorClamps },

@@ -1,6 +1,7 @@
 // Each nest must be tiled, or left alone, and give the bits of its own function at every edge of a tile.
-import { parallel } from 'lanewise';
-import { expect, test } from 'vitest';
+import { kernel, parallel } from 'lanewise';
+import { describe, expect, test } from 'vitest';
+import { withTuning } from '#dist/entries/tuning';
 import * as textbook from '../../bench/nests/textbook.js';
 import { check, noise, optimisationsOf, TARGETS } from './support/optimised.js';
 
@@ -109,4 +110,101 @@ test('a result that is scaled first, a minimum by `if`, and sums that rows or la
   for (const fn of [scaled, least]) check('tiled nests', fn, [squares(41)], SMALL);
   // Wasm has too few registers for three sums.
   check('tiled nests', cosines, [squares(41)], { targets: TARGETS.filter((target) => target !== 'wasm') });
+});
+
+describe('irregular nests', () => {
+  const dot = (n, a, i, b, j) => {
+    let sum = 0;
+    for (let k = 0; k < n; k++) sum += a[i * n + k] * b[j * n + k];
+    return sum;
+  };
+  const mirrored = (n, a, _, c) => {
+    for (const i of parallel(n)) for (let j = i; j < n; j++) c[i * n + j] = c[j * n + i] = dot(n, a, i, a, j);
+  };
+  const masked = (n, a, b, c) => {
+    for (const i of parallel(n)) for (let j = 0; j < n; j++) c[i * n + j] = j > i ? -1 : dot(n, a, i, b, j);
+  };
+  const condensed = (n, a, b, c) => {
+    let next = 0;
+    for (let i = 0; i < n; i++) for (let j = i + 1; j < n; j++) c[next++] = dot(n, a, i, b, j);
+    return next;
+  };
+  const totalled = (n, a, b) => {
+    let total = 0;
+    for (let i = 0; i < n; i++) for (let j = 0; j < n; j++) total += Math.abs(dot(n, a, i, b, j));
+    return total;
+  };
+  const triangularFactor = (n, a, b, c) => {
+    for (const i of parallel(n))
+      for (let k = 0; k <= i; k++) for (let j = 0; j < n; j++) c[i * n + j] += a[i * n + k] * b[k * n + j];
+  };
+  const rankUpdate = (n, a, _, c) => {
+    for (const i of parallel(n)) {
+      for (let j = 0; j <= i; j++) c[i * n + j] *= 0.3;
+      for (let k = 0; k < n; k++) for (let j = 0; j <= i; j++) c[i * n + j] += a[i * n + k] * a[j * n + k];
+    }
+  };
+
+  test.for([mirrored, masked, condensed, totalled, triangularFactor, rankUpdate])('%o has its core isolated', (fn) => {
+    check('isolated cores', fn, [squares(41), squares(19), squares(1)], { ...SMALL, forceAfter: 0 });
+  });
+
+  test('the model isolates a triangle, and threads share its strips', () => {
+    check('isolated cores', textbook.symmetric, [() => [70, 100, fractions(7000, 1), fractions(4900, 2)]], {
+      threads: 3,
+    });
+  });
+
+  test('half a Gram matrix is tiled', () => {
+    const halfGram = (rows, n, x, c) => {
+      for (const r of parallel(rows))
+        for (let i = 0; i < n; i++) for (let j = i; j < n; j++) c[i * n + j] += x[r * n + i] * x[r * n + j];
+    };
+    const makeArguments = () => [300, 21, noise(Int8Array, 300 * 21), new Int32Array(21 * 21)];
+    check('isolated cores', halfGram, [makeArguments], { ...SMALL, threads: 2 });
+  });
+
+  describe('rows that an index picks', () => {
+    const picked = (n, a, b, c, rows) => {
+      for (const i of parallel(n)) for (let j = 0; j < n; j++) c[i * n + j] = dot(n, a, rows[i], b, rows[j]);
+    };
+    const makeArguments = () => [...squares(41)(), Int32Array.from({ length: 41 }, (_, k) => (7 * k) % 41)];
+
+    test('are tiled', () => {
+      check('isolated cores', picked, [makeArguments], SMALL);
+    });
+
+    test.for(TARGETS)('fault on %s at the first result that needs a missing one', (target) => {
+      const [args, expected] = [makeArguments(), makeArguments()];
+      args[4][30] = 41;
+      picked(...expected);
+      expect(() => withTuning(kernel(picked, { target, threads: 1 }), SMALL)(...args)).toThrow(RangeError);
+      expect(args[3].subarray(0, 30)).toEqual(expected[3].subarray(0, 30));
+    });
+  });
+
+  test('a convolution that tests for the border is tiled', () => {
+    const makeArguments = () => [
+      7,
+      18,
+      19,
+      fractions(18 * 19 * 19, 1),
+      fractions(7 * 18 * 9, 2),
+      new Float64Array(7 * 19 * 19),
+    ];
+    check('tiled nests', textbook.convolvePadded, [makeArguments], SMALL);
+  });
+});
+
+test('a loop that changes its own pivot is split there', () => {
+  const eliminate = (n, _, __, d) => {
+    for (let k = 0; k < n; k++) for (let j = 0; j < n; j++) d[k * n + j] /= d[k * n + k];
+  };
+  const shortest = (n, _, __, d) => {
+    for (let k = 0; k < n; k++) {
+      for (let i = 0; i < n; i++)
+        for (let j = 0; j < n; j++) d[i * n + j] = Math.min(d[i * n + j], d[i * n + k] + d[k * n + j]);
+    }
+  };
+  for (const fn of [eliminate, shortest]) check('splits at pivots', fn, [squares(41), squares(1)], { forceAfter: 0 });
 });

@@ -1,6 +1,7 @@
 /**
- * A fast-check arbitrary of rectangular loop nests, in the form of `unmarked/programs.js`. The loops of the _band_ pick a
- * result, and the _folds_ go through its terms. Any loop of the band may have a mark, and no index misses its array.
+ * A fast-check arbitrary of loop nests, in the form of `unmarked/programs.js`. The loops of the _band_ pick a result, and
+ * the _folds_ go through its terms. Any loop of the band may have a mark. Some nests are triangles, or leave results or
+ * terms out. An index misses its array only where there is no mark.
  */
 import { grownBy } from './choices.js';
 import { ARRAY_TYPES } from './kernels.js';
@@ -24,10 +25,12 @@ function indexOver(g, loops, isOwned) {
       [12, () => name],
       [1, () => `(${end} - 1 - ${name})`],
       [!isOwned && 1, () => `(order[${name}] % ${end})`],
+      [!isOwned && place === 0 && loops.length <= 2 && 1, () => `order[${name}]`],
     ]);
     const slides = !isOwned && place > 0 && g.chance(0.12);
     text = place === 0 ? term : slides ? `${text} + ${term}` : `(${text}) * ${pad ? `(${end} + 1)` : end} + ${term}`;
-    length = (ends) => (slides ? before(ends) + ends[end] : before(ends) * (ends[end] + (place > 0 ? pad : 0)));
+    const size = (ends) => (term.startsWith('order') ? Math.max(...Object.values(ends)) : ends[end]);
+    length = (ends) => (slides ? before(ends) + size(ends) : before(ends) * (size(ends) + (place > 0 ? pad : 0)));
   }
   return { text, length };
 }
@@ -43,6 +46,43 @@ class Nest {
     this.folds = loopsOf(['k', 'l'].slice(0, g.pick([1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 0])));
     this.marks = g.pick([0.7, 1, 0]);
     this.types = g.pick([['Float64Array'], ['Float32Array'], ['Int32Array'], [g.pick(BYTES)], BYTES, ARRAY_TYPES]);
+    const [row, column] = this.band.slice(-2);
+    if (column && g.chance(0.35)) this.slant(column, row);
+    if (column && this.folds[0] && g.chance(0.12)) this.slant(this.folds[0], g.pick([row, row, row, column]));
+  }
+
+  /** Makes the bounds of `loop` follow the counter of `outer`, within the same end. */
+  slant(loop, outer) {
+    const { name, end } = outer;
+    const [from, to] = this.g.pick([
+      [loop.start, `${name} + 1`],
+      [loop.start, name],
+      [name, end],
+      [`${name} + 1`, end],
+      [loop.start, `${end} - ${name}`],
+      [`${end} - 1 - ${name}`, end],
+      [loop.start, `Math.min(${name} + 9, ${end})`],
+    ]);
+    Object.assign(loop, { end, from, to, outer });
+  }
+
+  /** The loops in any order in which their bounds can be worked out. */
+  inAnyOrder(loops) {
+    const order = shuffled(this.g, loops);
+    return order.every(({ outer }, place) => order.indexOf(outer) < place) ? order : loops;
+  }
+
+  /** Now and then, the statements run only for some results. */
+  guarded(statements) {
+    const { g, band } = this;
+    if (band.length < 2 || !g.chance(0.2)) return statements;
+    const [row, column] = band.slice(-2).map(({ name }) => name);
+    const test = () =>
+      `${column} ${g.pick(['<=', '!==', '<', '>', '>='])} ${g.pick([row, row, `${row} - 2`, `2 * ${row}`, 5, `order[${row}]`])}`;
+    const condition = g.chance(0.2) ? `${test()} ${g.pick(['&&', '&&', '||'])} ${test()}` : test();
+    return g.chance(0.5)
+      ? [`if (${condition}) ${braces(statements)}`]
+      : [`if (!(${condition})) continue;`, ...statements];
   }
 
   /** An element of a new array. */
@@ -91,7 +131,20 @@ class Nest {
     ]);
   }
 
+  /** Now and then, a term is left out: at a border, or by its operand. */
   step(name) {
+    const { g, band, folds } = this;
+    const step = this.fold(name);
+    if (folds.length === 0 || !g.chance(0.12)) return step;
+    const [across, place] = [g.pick(band), `${g.pick(folds).name} - 3`];
+    const test = g.oneOf([
+      [3, () => `${across.name} + ${place} >= 0 && ${across.name} + ${place} < ${across.end}`],
+      [1, () => `${this.operand(g.below(2))} > 0`],
+    ]);
+    return `if (${test}) ${step}`;
+  }
+
+  fold(name) {
     const { g } = this;
     const term = this.term();
     return g.oneOf([
@@ -108,7 +161,7 @@ class Nest {
 
   around(loops, statements, mayMark = (loop) => this.band.includes(loop)) {
     return loops.reduceRight((body, loop) => {
-      const { name, start, end } = loop;
+      const { name, from: start = loop.start, to: end = loop.end } = loop;
       const isMarked = this.g.chance(this.marks) && mayMark(loop);
       const head = isMarked
         ? `const ${name} of range(${start}, ${end})`
@@ -138,7 +191,34 @@ class Nest {
     }
     const steps = g.chance(0.15) ? [step, this.step(this.result(g.chance(0.5) ? band : band.slice(1)))] : [step];
     const mayMark = (loop) => (band.includes(loop) ? steps.length === 1 : steps.every((each) => / [+-]= /.test(each)));
-    return this.around(shuffled(g, [...band, ...folds]), steps, mayMark);
+    return this.around(this.inAnyOrder([...band, ...folds]), steps, mayMark);
+  }
+
+  /** As in elimination and shortest paths: each row is changed by another, and by one of its own elements. */
+  inPlace() {
+    const { g } = this;
+    const [i, j, k] = ['i', 'j', 'k'].map((name) => ({ name, end: 'ni', start: g.pick([0, 0, 0, 1]) }));
+    Object.assign(this, { band: [i, j], folds: [k] });
+    if (g.chance(0.2)) this.slant(j, g.pick([i, k]));
+    this.arrays.push({
+      name: 'd',
+      type: g.pick(this.types),
+      length: ({ ni }) => ni * ni,
+      fill: 'small',
+      isOwned: true,
+    });
+    const [cell, pivot] = [
+      'd[i * ni + j]',
+      `d[${g.pick(['i * ni + k', 'i * ni + k', 'k * ni + k', 'k * ni + i', 'i * ni'])}]`,
+    ];
+    const other = g.pick(['d[k * ni + j]', 'd[k * ni + j]', 'd[k * ni + j]', 'd[j * ni + k]', 'j']);
+    const step = g.pick([
+      `if (${pivot} + ${other} < ${cell}) ${cell} = ${pivot} + ${other};`,
+      `${cell} = (${cell} - ${pivot} * ${other}) % 1000;`,
+      `${cell} ^= ${pivot} & ${other};`,
+      `${cell} = ${other} + 1; total ^= ${pivot};`,
+    ]);
+    return this.around([k, i, j], [step], () => false);
   }
 
   /** `s = 0; for (k…) s += …`, and an epilogue. */
@@ -166,17 +246,23 @@ class Nest {
       [this.isExact && 1, () => `Math.tanh(${names.join(' / ')})`],
     ]);
     const [outer, last] = [band.slice(0, -1), band.slice(-1)];
+    const each = (statements, mayMark) => this.around(band, this.guarded([...sum, ...statements]), mayMark);
+    const inOrder = (statement) => each([statement], () => false);
     const across = (before, statement, kept) =>
       this.around(outer, [
         before,
-        ...this.around(last, [...sum, statement], () => false),
+        ...this.around(last, this.guarded([...sum, statement]), () => false),
         `${this.result(outer)} = ${kept};`,
       ]);
     return g.oneOf([
-      [8, () => this.around(band, [...sum, `${this.result(band)} ${g.pick(['=', '=', '+='])} ${value};`])],
-      [1, () => this.around(band, [...sum, `if (s > 3) ${this.result(band)} = ${value};`])],
-      [1, () => this.around(band, [...sum, `const cell = ${this.result(band)} = ${value};`, 'counts[cell & 7]++;'])],
-      [1, () => this.around(band, [...sum, `if (${value} > 5) total++;`])],
+      [8, () => each([`${this.result(band)} ${g.pick(['=', '=', '+='])} ${value};`])],
+      [1, () => each([`if (s > 3) ${this.result(band)} = ${value};`])],
+      [1, () => each([`const cell = ${this.result(band)} = ${value};`, 'counts[cell & 7]++;'])],
+      [1, () => each([`if (${value} > 5) total++;`])],
+      [1, () => inOrder(`total = (Math.imul(total, 31) + (${value} | 0)) | 0;`)],
+      [1, () => inOrder(`${this.result(band).replace(/\[.*/, '[total++]')} = ${value};`)],
+      [this.isExact && 0.5, () => inOrder(`if (${value} > 1e4) return [${band.map(({ name }) => name)}];`)],
+      [last[0].outer && band.length === 2 && 2, () => inOrder(this.mirrored(value))],
       [
         2,
         () =>
@@ -190,16 +276,24 @@ class Nest {
     ]);
   }
 
+  mirrored(value) {
+    const name = `out${this.arrays.length}`;
+    this.arrays.push({ name, type: 'Float64Array', length: ({ ni }) => ni * ni, fill: 'small', isOwned: true });
+    return `${name}[i * ni + j] = ${name}[j * ni + i] = ${value};`;
+  }
+
   call() {
     const { g } = this;
     const ends = {};
     let work = 1;
-    for (const { end, start } of [...this.folds, ...shuffled(g, this.band)]) {
+    const loops = [...this.folds, ...shuffled(g, this.band)];
+    for (const { end, start } of loops.filter((loop) => loop === loops.find((other) => other.end === loop.end))) {
+      const workOf = (trips) => trips ** loops.filter((other) => other.end === end).length;
       // The front end unrolls a short fold, and then there is nothing to tile.
       const least = end === this.folds[0]?.end && g.chance(0.9) ? 17 : 1;
-      const fitting = TRIPS.filter((trips) => trips >= least && trips * work <= MAX_WORK);
+      const fitting = TRIPS.filter((trips) => trips >= least && workOf(trips) * work <= MAX_WORK);
       ends[end] = start + (g.chance(0.02) ? 0 : g.pick(fitting.length > 0 ? fitting : [1]));
-      work *= Math.max(ends[end] - start, 1);
+      work *= workOf(Math.max(ends[end] - start, 1));
     }
     const arrayOf = ({ name, type, fill }, length) => ({
       name,
@@ -209,14 +303,19 @@ class Nest {
       offset: g.below(3),
       seed: g.below(1000),
     });
-    const arrays = this.arrays.map((array) => arrayOf(array, array.length(ends)));
+    const isShort = ({ isOwned }) => this.marks === 0 && this.isExact && !isOwned && g.chance(0.04);
+    const arrays = this.arrays.map((array) =>
+      arrayOf(array, Math.max(array.length(ends) - (isShort(array) ? 2 : 0), 0)),
+    );
     const other = arrays.find((_, k) => this.arrays[k].isOwned !== this.arrays[0].isOwned);
     // A NaN's bits are not promised, so floats are never read as another type.
     const isSafe =
       other?.type === arrays[0].type || ![other, arrays[0]].some((array) => array?.type.startsWith('Float'));
     if (g.chance(0.06) && this.isExact && other && isSafe) other.overlaps = arrays[0].name;
     return [
-      ...[...this.band, ...this.folds].map(({ end }) => ({ name: end, value: ends[end] })),
+      ...Object.keys(ends)
+        .sort()
+        .map((name) => ({ name, value: ends[name] })),
       ...arrays,
       arrayOf({ name: 'order', type: 'Uint16Array', fill: 'repeats' }, Math.max(...Object.values(ends))),
       arrayOf({ name: 'counts', type: 'Int32Array', fill: 'small' }, 8),
@@ -228,7 +327,11 @@ class Nest {
 export function randomNests(isExact) {
   return grownBy((g) => {
     const nest = new Nest(g, isExact);
-    const loops = g.chance(0.4) ? nest.inMemory() : nest.inVariables();
+    const loops = g.oneOf([
+      [10, () => nest.inVariables()],
+      [6, () => nest.inMemory()],
+      [isExact && 1, () => nest.inPlace()],
+    ]);
     const calls = g.list('call', 0, 1, () => nest.call()).concat([nest.call()]);
     const parameters = calls[0].map(({ name }) => name).join(', ');
     const source = `function main(${parameters}) ${braces(['let total = 0;', ...loops, 'return total;'])}`;

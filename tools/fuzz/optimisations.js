@@ -35,6 +35,7 @@ const SIGNS = {
         compilation.widenings.has(parent?.header) &&
         rowWalkOf(compilation, cfg, new Uniformity(cfg, parent), cfg.loops[k]),
     ),
+  'splits at pivots': changedBy('split-at-pivots'),
   'sunk folds': changedBy('sink-folds'),
   'promoted cells': changedBy('promote-cells'),
   'tiled nests': changedBy('tile-nests'),

@@ -6,7 +6,18 @@ import { type Block, type Instr, isPure, type Value } from '../../ir/ir.ts';
 import { asLevel, classesWrittenIn, type Level } from './levels.ts';
 
 /** A longer body has work enough for each of its loads. */
-export const MAX_CORE_SIZE = 100;
+const MAX_CORE_WORK = 100;
+/** With the arithmetic of its indices. A tile has a copy of each instruction for each row. */
+const MAX_CORE_SIZE = 250;
+
+export function isShortEnough({ blocks }: Loop): boolean {
+  const instrs = instrsIn(blocks);
+  if (instrs.length > MAX_CORE_SIZE) return false;
+  const inIndices = new Set(instrs.flatMap(({ op, args }) => (op === 'load' ? args : [])));
+  for (const value of inIndices)
+    if (blocks.has(value.block) && isPure(value as Instr)) for (const arg of value.args) inIndices.add(arg);
+  return instrs.filter((instr) => instr.op === 'load' || !inIndices.has(instr as Value)).length <= MAX_CORE_WORK;
+}
 
 /** A loop that only folds what it reads into its variables, and that each trip of the loop around begins with. */
 export interface Core extends Level {
@@ -34,7 +45,7 @@ export function coreOf(c: Compilation, cfg: Cfg, outer: Level): Core | undefined
   const isUsedIn = (value: Value, holds: (block: Block) => boolean): boolean =>
     !!uses.get(value)?.some(({ block }) => holds(block));
   const isCore =
-    instrs.length <= MAX_CORE_SIZE &&
+    isShortEnough(loop) &&
     [...prologue, ...instrs].every(mayRunAhead) &&
     [level.init, level.limit].every((bound) => isInvariant(bound, outer.loop)) &&
     !isUsedIn(level.counter, (block) => !loop.blocks.has(block)) &&

@@ -5,7 +5,7 @@ import { isMemory, isPure, type Value } from '../../ir/ir.ts';
 import { hoistInvariants } from '../hoist.ts';
 import { simplify } from '../simplify.ts';
 import { simplifyCfg } from '../simplify-cfg.ts';
-import { asLevel, classesWrittenIn, isIndependent, perfectNest, runsAtLeast } from './levels.ts';
+import { asRaggedLevel, classesWrittenIn, isIndependent, isNeverEmpty, perfectNest } from './levels.ts';
 import { cellsOf } from './promote-cells.ts';
 import { Copy } from './restructure.ts';
 
@@ -27,9 +27,9 @@ export function fuseStarts(c: Compilation): void {
 
 function fuse(c: Compilation, cfg: Cfg, first: Loop, second: Loop): boolean {
   const [inner] = second.children;
-  const start = first.blocks.size === 2 && inner?.blocks.size === 2 && asLevel(c, first);
-  const across = start && asLevel(c, inner);
-  const fold = across && perfectNest(c, cfg, across).at(-2);
+  const start = first.blocks.size === 2 && inner?.blocks.size === 2 && asRaggedLevel(c, first);
+  const across = start && asRaggedLevel(c, inner);
+  const fold = across && perfectNest(c, cfg, across, true).at(-2);
   if (!fold || start.variables.length > 0 || !isIndependent(across)) return false;
   if (start.exit !== second.preheader || start.exit.phis.length > 0 || !start.exit.instrs.every(isPure)) return false;
   if (start.init !== across.init || start.limit !== across.limit || fold.loop.header.mark) return false;
@@ -65,7 +65,7 @@ function fuse(c: Compilation, cfg: Cfg, first: Loop, second: Loop): boolean {
         (instr.array === store.array && instr.args[0] === store.args[0]),
     ) &&
     !instrsIn(c.fn.blocks).some(({ args, block }) => !first.blocks.has(block) && args.includes(start.counter)) &&
-    runsAtLeast(c, fold, 1);
+    isNeverEmpty(c, fold);
   if (!isFused) return false;
 
   rewrite(c.fn, (instr, b) => {

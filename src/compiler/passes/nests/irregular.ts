@@ -4,7 +4,7 @@ import type { Compilation } from '../../compilation.ts';
 import { instrsIn, usesIn } from '../../ir/edit.ts';
 import { type Block, type Instr, isPure, type Load, type Value, writesMemory } from '../../ir/ir.ts';
 import { type CounterCheck, checksOnCounter } from '../version-loops.ts';
-import { MAX_CORE_SIZE } from './core.ts';
+import { isShortEnough } from './core.ts';
 import { asPlainLoop, type PlainLoop } from './levels.ts';
 import { mayRunAnywhere } from './speculated-loads.ts';
 
@@ -81,7 +81,7 @@ function onlyFolds({ loop, variables }: PlainLoop): boolean {
   return (
     variables.length > 0 &&
     variables.every(({ type }) => type !== 'bool') &&
-    instrs.length <= MAX_CORE_SIZE &&
+    isShortEnough(loop) &&
     instrs.every((instr) => isPure(instr) || instr.op === 'load' || instr.op === 'assert')
   );
 }

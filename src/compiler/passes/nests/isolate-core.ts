@@ -19,7 +19,7 @@ import { Copy, surround } from './restructure.ts';
 import { confineLoads } from './speculated-loads.ts';
 
 /** Enough rows to pay for packing, and few enough that a triangle wastes little. It is a multiple of every gang of doubles. */
-const STRIP_HEIGHT = 32;
+export const STRIP_HEIGHT = 32;
 /** One variant serves all nests up to the first width. No table is wider than the second. */
 const TABLE_WIDTHS = [2 ** 9, 2 ** 16] as const;
 /** Keeps the rows of a table from competing for the same lines of the cache. */

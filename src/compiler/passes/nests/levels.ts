@@ -1,5 +1,5 @@
 import { asCounted, type Cfg, type CountedLoop, exitEdges, isInvariant, type Loop } from '../../analysis/cfg.ts';
-import type { Compilation } from '../../compilation.ts';
+import { analyseRanges, type Compilation } from '../../compilation.ts';
 import { instrsIn, usesIn } from '../../ir/edit.ts';
 import { type Block, type Instr, isPure, type Phi, writesMemory } from '../../ir/ir.ts';
 import type { SymExpr } from '../../symbolic/expressions.ts';
@@ -24,6 +24,25 @@ export function asLevel(c: Compilation, loop: Loop): Level | undefined {
   const plain = runsToItsEnd(loop) ? asPlainLoop(c, loop) : undefined;
   const trips = plain && tripsOf(c, plain);
   return trips && { ...plain, trips };
+}
+
+/** Also a loop whose bounds differ from run to run. Its `trips` are then only the most that it makes. */
+export function asRaggedLevel(c: Compilation, loop: Loop): Level | undefined {
+  const plain = runsToItsEnd(loop) ? asPlainLoop(c, loop) : undefined;
+  const trips = plain && (tripsOf(c, plain) ?? loop.header.trips);
+  return trips && { ...plain, trips };
+}
+
+export function isRagged(c: Compilation, level: Level): boolean {
+  return !tripsOf(c, level);
+}
+
+export function isNeverEmpty(c: Compilation, level: Level): boolean {
+  if (!isRagged(c, level)) return runsAtLeast(c, level, 1);
+  const { assumptions } = c.env;
+  const { ranges } = analyseRanges(c);
+  const [init, limit] = [level.init, level.limit].map((bound) => ranges.at(bound, level.loop.preheader));
+  return assumptions.atMost(assumptions.exprs.plus(init!.high, 1), limit!.low);
 }
 
 export function asPlainLoop({ fn }: Compilation, loop: Loop): PlainLoop | undefined {
@@ -75,10 +94,10 @@ export function ownBlocks(cfg: Cfg, loop: Loop): Block[] {
 }
 
 /**
- * The perfect nest that ends in `innermost`, from the outside in. Its bounds are fixed throughout, it has no variables
- * but its counters, and between its loops it only computes and reads what none of them changes.
+ * The perfect nest that ends in `innermost`, from the outside in. It has no variables but its counters, and between its
+ * loops it only computes and reads what none of them changes. Unless it `mayBeRagged`, its bounds are fixed throughout.
  */
-export function perfectNest(c: Compilation, cfg: Cfg, innermost: Level): Level[] {
+export function perfectNest(c: Compilation, cfg: Cfg, innermost: Level, mayBeRagged = false): Level[] {
   const uses = usesIn(c.fn.blocks);
   const onlyCounts = ({ loop, counter, variables }: Level): boolean =>
     variables.length === 0 && uses.get(counter)!.every(({ block }) => loop.blocks.has(block));
@@ -87,11 +106,12 @@ export function perfectNest(c: Compilation, cfg: Cfg, innermost: Level): Level[]
   const mayMove = (instr: Instr): boolean =>
     isPure(instr) || (instr.op === 'load' && !written.has(instr.array.aliasClass));
   for (let loop = innermost.loop.parent; loop?.children.length === 1 && onlyCounts(innermost); loop = loop.parent) {
-    const level = asLevel(c, loop);
+    const level = (mayBeRagged ? asRaggedLevel : asLevel)(c, loop);
     const isPerfect =
       level &&
       onlyCounts(level) &&
-      levels.every(({ init, limit }) => isInvariant(init, level.loop) && isInvariant(limit, level.loop)) &&
+      (mayBeRagged ||
+        levels.every(({ init, limit }) => isInvariant(init, level.loop) && isInvariant(limit, level.loop))) &&
       ownBlocks(cfg, loop).every(
         ({ phis, instrs, end }) => phis.length === 0 && end.op === 'jump' && instrs.every(mayMove),
       );

@@ -16,7 +16,7 @@ import {
 } from '../../ir/ir.ts';
 import { identityOf } from '../../ir/ops.ts';
 import { simplifyCfg } from '../simplify-cfg.ts';
-import { asLevel, classesWrittenIn, type Level, runsAtLeast } from './levels.ts';
+import { asRaggedLevel, classesWrittenIn, isNeverEmpty, type Level } from './levels.ts';
 import { Copy } from './restructure.ts';
 
 /**
@@ -35,8 +35,8 @@ function promoteIn(c: Compilation, cfg: Cfg, loop: Loop): boolean {
   if (!loop.parent || loop.header.mark) return false;
   const isPlain = ({ block }: Instr): boolean => cfg.loopOf(block) === loop && cfg.runsEveryTrip(block, loop);
   const cell = cellsOf(loop).find((accesses) => accesses?.every(isPlain) && isInvariant(accesses[0]!.args[0]!, loop));
-  const level = cell && asLevel(c, loop);
-  if (!level || !runsAtLeast(c, level, 1)) return false;
+  const level = cell && asRaggedLevel(c, loop);
+  if (!level || !isNeverEmpty(c, level)) return false;
   promote(c, level, cell);
   return true;
 }

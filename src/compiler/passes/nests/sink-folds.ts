@@ -7,7 +7,17 @@ import { isMemory, type MemoryInstr } from '../../ir/ir.ts';
 import { hoistInvariants } from '../hoist.ts';
 import { simplify } from '../simplify.ts';
 import { sharedLoads } from './core.ts';
-import { asLevel, isIndependent, type Level, perfectNest, runsAtLeast } from './levels.ts';
+import { MAX_SLOPE } from './irregular.ts';
+import { STRIP_HEIGHT } from './isolate-core.ts';
+import {
+  asRaggedLevel,
+  isIndependent,
+  isNeverEmpty,
+  isRagged,
+  type Level,
+  perfectNest,
+  runsAtLeast,
+} from './levels.ts';
 import { fillsTile } from './model.ts';
 import { cellsOf } from './promote-cells.ts';
 import { type NewLevel, permute, surround, unchanged } from './restructure.ts';
@@ -29,17 +39,10 @@ export function sinkFolds(c: Compilation): void {
     const cells = loop.children.length === 0 && loop.parent?.parent ? cellsOf(loop) : [];
     const isPlain = (accesses?: MemoryInstr[]): accesses is MemoryInstr[] =>
       !!accesses?.every(({ block }) => cfg.runsEveryTrip(block, loop));
-    const level = cells.length > 0 && cells.every(isPlain) && asLevel(c, loop);
-    return (
-      (level &&
-        plan(
-          c,
-          cfg,
-          perfectNest(c, cfg, level),
-          cells.map(([access]) => access!),
-        )) ||
-      []
-    );
+    const level = cells.length > 0 && cells.every(isPlain) && asRaggedLevel(c, loop);
+    if (!level) return [];
+    const accesses = cells.map(([access]) => access!);
+    return plan(c, cfg, perfectNest(c, cfg, level, true), accesses) ?? [];
   });
   for (const nest of nests) sink(c, nest);
   if (nests.length === 0) return;
@@ -62,7 +65,15 @@ function plan(
   const isFold = (level: Level): boolean => cells.every(({ args }) => shapes.get(level)!.isUniform(args[0]!));
   const isApart = (level: Level): boolean =>
     isIndependent(level) && cells.every(({ array }) => level.loop.header.apart?.has(array.aliasClass));
-  const levels = nest.slice(nest.findLastIndex((level) => !isFold(level) && !isApart(level)) + 1);
+  // The loops that keep their order may form a triangle, which `isolate-core.ts` takes on.
+  const leavesBounds = (level: Level, place: number): boolean =>
+    nest
+      .slice(place + 1)
+      .flatMap(({ init, limit }) => [init, limit])
+      .every((bound) => Math.abs(Number(shapes.get(level)!.shape(bound))) <= (isFold(level) ? 0 : MAX_SLOPE));
+  const mayStay = (level: Level, place: number): boolean =>
+    (isFold(level) || isApart(level)) && leavesBounds(level, place);
+  const levels = nest.slice(nest.findLastIndex((level, place) => !mayStay(level, place)) + 1);
   const [folds, band] = [levels.filter(isFold), levels.filter((level) => !isFold(level))];
   const { loop } = nest.at(-1)!;
   if (folds.length === 0 || instrsIn(loop.blocks).some((instr) => isMemory(instr) && instr.array.local))
@@ -74,7 +85,11 @@ function plan(
     ) &&
     fillsTile(c, rows, lanes, folds[0]!, loop, folds.length > 1);
   const pays = band.some((lanes) => band.some((rows) => isWorthTiling(lanes, rows)));
-  return pays && levels.every((level) => runsAtLeast(c, level, 1)) ? { levels, folds } : undefined;
+  // What stands between the loops may move out of any but the innermost.
+  const mayMove = (level: Level): boolean =>
+    (!isRagged(c, level) || runsAtLeast(c, level, c.tuning.tileSizes ? 1 : STRIP_HEIGHT)) &&
+    ((level.loop === loop && isRagged(c, level)) || isNeverEmpty(c, level));
+  return pays && levels.every(mayMove) ? { levels, folds } : undefined;
 }
 
 function sink(c: Compilation, { levels, folds }: FoldingNest): void {
