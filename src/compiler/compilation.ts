@@ -65,6 +65,8 @@ export interface Tuning {
   readonly innermost?: boolean | undefined;
   /** Takes the place of the model of nests: each one that can be tiled is, with these sizes. */
   readonly tileSizes?: TileSizes | undefined;
+  /** Refills the lanes of every loop that allows it, in short strips, and looks for idle ones after so many trips. */
+  readonly refillAfter?: number | undefined;
   /** Calls each `Math` function, however few its uses, on a target that can. */
   readonly alwaysCall?: boolean | undefined;
   /** Compiles every loop without a mark that can be, after so many trips in the engine, whether or not that pays. */

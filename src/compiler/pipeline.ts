@@ -43,6 +43,7 @@ import { promoteLoop, returnResults } from './passes/promote-loop.ts';
 import { instrumentRaces } from './passes/races.ts';
 import { findRankCells } from './passes/rank-cells.ts';
 import { isolateExits, markReductions } from './passes/reductions.ts';
+import { refillLanes } from './passes/refill-lanes.ts';
 import { reportExit } from './passes/report-exit.ts';
 import { reserveTails } from './passes/reserve-tails.ts';
 import { hasRestarts, restartSearches } from './passes/restart-searches.ts';
@@ -158,6 +159,7 @@ export const LANE_PASSES: readonly Pass[] = [
   { name: 'choose-lanes', run: chooseLanes },
   { name: 'distribute', when: (c) => !c.checkRaces, run: distributeLoops },
   ...BRANCH_PASSES,
+  { name: 'refill-lanes', when: hasNests, run: refillLanes },
   { name: 'peel-edges', run: peelEdges },
   { name: 'version-loops', run: versionLoops },
   { name: 'carry-stores', run: carryStores },

@@ -27,6 +27,7 @@ test.each([
   ['nests', 6],
   ['tiles', 10],
   ['sweeps', 12],
+  ['uneven', 10],
 ])('random programs of the kind %s stay the same, for %i seeds', async (only, count) => {
   for (let seed = 1; seed <= count; seed++) expect(await trySeed(sandbox, seed, { ...choice, only })).toBeUndefined();
 });

@@ -177,7 +177,7 @@ class Nest {
     const step = this.step(cell);
     if (g.chance(0.25)) return this.around(band, [`${cell} = ${g.pick([0, 'i'])};`, ...this.around(folds, [step])]);
     const [outer, last] = [band.slice(0, -1), band.slice(-1)];
-    if (g.chance(0.25)) {
+    if (g.chance(0.25) && !folds.some(({ outer }) => outer === last[0])) {
       const first = g.oneOf([
         [2, () => 0],
         [1, () => `${cell} * ${this.isExact ? 0.3 : 2}`],

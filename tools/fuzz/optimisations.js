@@ -62,6 +62,7 @@ const SIGNS = {
   'restarted searches': changedBy('restart-searches'),
   'factored clamps': changedBy('factor-clamps'),
   'pinned strides': changedBy('pin-strides'),
+  'refilled lanes': changedBy('refill-lanes'),
   'peeled edges': changedBy('peel-edges'),
   'distributed loops': changedBy('distribute'),
   'private scratch': changedBy('private-scratch'),

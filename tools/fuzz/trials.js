@@ -5,6 +5,7 @@ import { randomKernels } from './kernels.js';
 import { randomNests } from './loop-nests.js';
 import { describeStep, randomSequences } from './sequences.js';
 import { randomSweeps } from './sweeps.js';
+import { randomUnevenLoops } from './uneven-loops.js';
 import { randomPrograms, withOuterLoop } from './unmarked/programs.js';
 
 /** Seeds take these in turn. Their number is prime, so that each meets every target. */
@@ -30,11 +31,12 @@ const KIND_MIX = {
   7: 'nests',
   9: 'unmarked',
   10: 'sweeps',
+  11: 'uneven',
   12: 'sequences',
   15: 'unmarked',
 };
 
-export const KINDS = ['kernels', 'sequences', 'unmarked', 'nests', 'tiles', 'sweeps'];
+export const KINDS = ['kernels', 'sequences', 'unmarked', 'nests', 'tiles', 'sweeps', 'uneven'];
 
 /** What an idiom's optimisations need. */
 const TUNINGS = {
@@ -55,6 +57,7 @@ function tunings(idiom, skip) {
     innermost: fc.constantFrom(...innermost),
     threading: mostly(undefined, 'always', 'never'),
     alwaysCall: fc.boolean(),
+    refillAfter: fc.constantFrom(undefined, 1, 3),
     verify: fc.constant(true),
     skip: fc.constant(skip),
   });
@@ -77,6 +80,7 @@ export function trialsFor(seed, choice) {
   if (kind === 'nests') return nestTrialsFor(seed, choice);
   if (kind === 'tiles') return tileTrialsFor(seed, choice);
   if (kind === 'sweeps') return sweepTrialsFor(seed, choice);
+  if (kind === 'uneven') return unevenTrialsFor(seed, choice);
   if (kind === 'kernels') return kernelTrialsFor(seed, choice);
   return fc.record({
     sequence: randomSequences(),
@@ -141,6 +145,13 @@ function nestTrialsFor(seed, { idiom = anyIdiomFor(seed), ...choice }) {
     kernel: { ...withOuterLoop(trial.kernel, 'let round = 0; round < 2; round++'), probes: [] },
     tuning: { ...trial.tuning, ...way },
   }));
+}
+
+function unevenTrialsFor(seed, choice) {
+  return regularTrialsFor(seed, choice, randomUnevenLoops(), 'exact', {
+    interleaveFactor: fc.constantFrom(1, 2, 4, undefined),
+    refillAfter: fc.constantFrom(1, 2, 9, 1000, undefined),
+  });
 }
 
 /** Most get tiles and blocks so small that a short nest has every kind of edge. */

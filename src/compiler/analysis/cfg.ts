@@ -97,6 +97,11 @@ export class Cfg {
     return !!block.unlikely || (this.isRare(block) && !this.isRare(this.idom(block) ?? block));
   }
 
+  /** Whether it lies on the usual ways through `loop`. */
+  isUsualIn(block: Block, loop: Loop): boolean {
+    return block === loop.header || (!this.isUnlikely(block) && this.isUsualIn(this.idom(block)!, loop));
+  }
+
   /** Whether every iteration of `loop` that completes runs `block`. */
   runsEveryTrip(block: Block, loop: Loop): boolean {
     return this.dominates(block, loop.latch);

@@ -223,6 +223,16 @@ export function refine(
     const below = strict && a.whole ? exprs.plus(intervals.rounded(b, 'ceil').high, -1) : b.high;
     const above = strict && b.whole ? exprs.plus(intervals.rounded(a, 'floor').low, 1) : a.low;
     if (truth || !b.nan) narrow(x, { ...a, high: exprs.min(a.high, below), nan: a.nan && !truth });
+    const [root, other] = x.op === 'mul' && x.type !== 'i32' ? x.args : [];
+    if ((truth || !(a.nan || b.nan)) && root && root === other && b.high.greatest < Infinity) {
+      // As in trial division. The margin is for the rounding of the square.
+      const [own, most] = [rangeOf(root), Math.ceil(Math.sqrt(Math.max(b.high.greatest, 1)) * (1 + 2 ** -20))];
+      narrow(root, {
+        ...own,
+        low: exprs.max(own.low, exprs.constant(-most)),
+        high: exprs.min(own.high, exprs.constant(most)),
+      });
+    }
     if (truth || !a.nan)
       narrow(y, {
         ...b,

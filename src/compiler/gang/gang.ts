@@ -186,7 +186,7 @@ class Gang {
     for (const phi of block.phis) this.#values.hold(phi, mask.lanes);
     for (const instr of block.instrs) {
       if (instr.op === 'assert') mask = this.#assert(instr, mask);
-      else if (!squares?.run(instr)) this.#instruction(instr, mask);
+      else if (!squares?.run(instr) && !this.#options.refills?.run(instr, this.#values)) this.#instruction(instr, mask);
       if (instr.type !== 'void') this.#values.hold(instr, mask.lanes);
     }
     return mask;
@@ -345,6 +345,7 @@ class Gang {
       if (this.#plan.isSpeculated(loop)) this.#losePatience();
       this.#readPhis(target);
       const running = arrived ? { lanes: lanes.read(arrived), occupied: true } : mask;
+      this.#options.refills?.mayPause(loop, running.lanes!, this.#values, () => this.#moveOn());
       const run = (label: Label): void =>
         this.#within({ kind: 'target', target, label }, () => this.#walk(body, running));
       if (!reconvergence.waits) {

@@ -34,6 +34,13 @@ function maskWords(lanes: Lanes, mask: Wide): Operand[] {
   return words;
 }
 
+export function countLanes(lanes: Lanes, mask: Wide): Operand {
+  const { w } = lanes;
+  return maskWords(lanes, mask)
+    .map((word): Operand => w.op('popcount', word))
+    .reduce((sum, count) => w.op('add', sum, count));
+}
+
 /** The lowest lane of a mask that is not empty. */
 export function firstLane(lanes: Lanes, mask: Wide): Operand {
   const { w } = lanes;

@@ -10,6 +10,7 @@ import type { Label, Operand } from './code.ts';
 import type { Wide, WideCell } from './lanes.ts';
 import type { Lookups } from './lookups.ts';
 import type { Polls } from './polls.ts';
+import type { Refills } from './refills.ts';
 import type { Scalars } from './scalars.ts';
 
 /** What all the gangs of one loop share. */
@@ -42,6 +43,8 @@ export interface GangOptions {
    * `performance` follows if there are none.
    */
   readonly run?: 'rehearsal' | 'performance' | undefined;
+  /** For a loop whose mark `refills`. */
+  readonly refills?: Refills | undefined;
   readonly int16Values?: Int16Values | undefined;
   /** The arrays of partial accumulators that are kept in registers, one to a lane. */
   readonly residents?: ReadonlyMap<ArrayRef, WideCell> | undefined;

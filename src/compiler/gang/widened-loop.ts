@@ -14,6 +14,7 @@ import { runOnBytes } from './bytes.ts';
 import type { Label, Operand } from './code.ts';
 import { writeGang } from './gang.ts';
 import { Lanes, type WideCell } from './lanes.ts';
+import { Refills } from './refills.ts';
 import type { WidenedLoop } from './region.ts';
 import { remarkOnRegion } from './remarks.ts';
 import { type Cell, int, type Writer } from './writer.ts';
@@ -56,6 +57,13 @@ export function writeWidenedLoop(
 
   const init = scalars.of(counted.init);
   const end = w.op('max', init, scalars.of(counted.limit));
+  if (loop.header.mark!.refills) {
+    const region = { ...around, shapes, body, counter, accumulators, origin: init };
+    const refills = new Refills(region, full);
+    refills.write((active) => writeGang(region, full, { first: init, active, refills }));
+    scalars.define(counter, end);
+    return;
+  }
   const count = w.op('sub', end, init);
   const interior = interiorOf(loop, counted);
   const idle = bytes ? undefined : idleLanesToAlign(around, shapes, counted, count, interior);
@@ -175,6 +183,8 @@ function idleLanesToAlign(
   const instrs = instrsOfFullGang(cfg, region, interior);
   const trips = region.header.trips?.greatest ?? Infinity;
   if (region.children.length > 0 || instrs.length > MAX_ALIGNED_SIZE || trips < MIN_ALIGNED_TRIPS) return undefined;
+  // The blocks of one sum would rotate its accumulators by different amounts.
+  if (region.header.blockSize && region.header.mark!.hasAccumulators) return undefined;
   // Each run of an inner loop would pay for the test.
   const { assumptions } = c.env;
   const bound = region.parent && region.header.trips;

@@ -221,6 +221,8 @@ export interface LoopMark {
   hasAccumulators?: boolean | undefined;
   /** Set on a loop whose lanes are the columns of a register tile. It keeps them, whatever the cost model says. */
   isTiled?: boolean | undefined;
+  /** Set on a loop whose idle lanes take new iterations: the buffer of each variable of the loop inside it. */
+  refills?: ReadonlyMap<Phi, ArrayRef> | undefined;
 }
 
 export interface Block {
@@ -247,7 +249,7 @@ export interface Block {
   /** On a loop's header: it runs the strips that have been given up. */
   isFallback?: boolean | undefined;
   /** On a loop's header: each trip runs up to `length` of the iterations that `trips` counts. */
-  strip?: { readonly length: number; readonly gaveUp: ArrayRef | undefined } | undefined;
+  strip?: { readonly length: number; readonly gaveUp?: ArrayRef | undefined } | undefined;
 }
 
 /** One parallel loop, outlined: it runs the iterations from `first` to below `last`, and returns its reductions. */

@@ -22,6 +22,7 @@ export function shortRemainder(this: MathLibrary, a: number, b: number): number 
 
 /** `a % b` for any `a >= b >= 0`, by long division of the significands, 50 bits at a time. */
 export function longRemainder(this: MathLibrary, a: number, b: number): number {
+  this.unlikely();
   if (!(a < Infinity && b > 0)) return NaN;
   const dividend = this.split(a, this.FROM_ONE);
   const divisor = this.split(b, this.FROM_ONE);

@@ -6,7 +6,7 @@ import { Builder } from '../ir/builder.ts';
 import { atStart, type Replacements, rewrite } from '../ir/edit.ts';
 import { type Block, type Check, constantOf, type Instr, isFloat, type Param, type Phi, type Value } from '../ir/ir.ts';
 import { isRounding } from '../ir/ops.ts';
-import { widenedFrom } from '../ir/rules.ts';
+import { isPowerOfTwo, widenedFrom } from '../ir/rules.ts';
 import { MAX_SHORT_LENGTH } from '../symbolic/paths.ts';
 
 type Signedness = 'convert' | 'convertu';
@@ -346,6 +346,13 @@ class Narrowing {
     const { op, args } = instr;
     if (isRounding(op) && operands[0]!.whole) return args[0];
     if (op === 'abs' && isUnsigned(operands[0]!)) return args[0];
+    const divisor = op === 'math' && instr.fn === 'fmod' ? constantOf(args[1]) : undefined;
+    if (divisor && divisor >= 1 && isPowerOfTwo(divisor)) {
+      // Nothing rounds, but a zero has to keep the dividend's sign.
+      const [x, y] = args as [Value, Value];
+      const rest = b.op('sub', x, b.op('mul', b.op('trunc', b.op('div', x, y)), y));
+      return b.op('select', b.op('eq', rest, b.like(x, 0)), b.op('mul', x, b.like(x, 0)), rest);
+    }
     if (op !== 'min' && op !== 'max') return undefined;
     // `lesser` and `greater` give their second operand when either is NaN, or both are zeros.
     const first = operands.findIndex(({ nan }) => !nan);

@@ -24,6 +24,7 @@ const MAX_COPIED_INSTRUCTIONS = 600;
 export function peelEdges(c: Compilation): void {
   const isCandidate = (loop: Loop): boolean =>
     c.widenings.has(loop.header) &&
+    !loop.header.mark?.refills &&
     !!asCounted(loop) &&
     exitEdges(loop).length === 1 &&
     instrsIn(loop.blocks).length <= MAX_COPIED_INSTRUCTIONS &&
