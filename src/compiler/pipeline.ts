@@ -21,6 +21,7 @@ import { planEarlyExits } from './passes/early-exits.ts';
 import { findExtents } from './passes/extents.ts';
 import { factorClamps } from './passes/factor-clamps.ts';
 import { keepFirstMatches } from './passes/first-matches.ts';
+import { forwardStores } from './passes/forward-stores.ts';
 import { hoistInvariants, hoistLoads } from './passes/hoist.ts';
 import { stripLongLoops } from './passes/long-loops.ts';
 import { lowerOperations, lowerRounding } from './passes/lower.ts';
@@ -149,6 +150,7 @@ export const SCALAR_PASSES: readonly Pass[] = [
 /** These fit the code to a target's lanes. */
 // biome-ignore format: one pass a line
 export const LANE_PASSES: readonly Pass[] = [
+  { name: 'forward-stores', run: ({ fn }) => forwardStores(fn) },
   { name: 'pin-strides', run: pinStrides },
   { name: 'clear-headers', when: hasNests, run: ({ fn }) => clearHeaders(fn) },
   { name: 'select-stores', when: hasNests, run: selectStores },

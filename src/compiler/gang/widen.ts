@@ -201,7 +201,7 @@ class ScalarCode {
     const w = this.#w;
     const { counter, init, limit } = asCounted(loop)!;
     const end = w.op('max', this.#scalars.of(init), this.#scalars.of(limit));
-    const exceeds = (first: Operand, ahead: number): Operand => w.test('ltu', int(ahead), w.op('sub', end, first));
+    const rest = w.op('and', w.op('sub', end, this.#scalars.of(init)), int(UNROLLED_TRIPS - 1));
     const copies = (first: Operand, goesOn: (ahead: number) => Copy['goesOn']): void => {
       for (let ahead = 0; ahead < UNROLLED_TRIPS; ahead++) {
         this.#copy = { counter, first, ahead, goesOn: goesOn(ahead) };
@@ -210,16 +210,17 @@ class ScalarCode {
     };
     const results = new Map(this.#outliving(loop).map((value) => [value, w.cell(value.type)]));
     this.#results = results;
+    const stop = w.op('sub', end, rest);
     w.loop((again) => {
       const first = w.read(this.#cell(counter));
-      w.if(exceeds(first, UNROLLED_TRIPS - 1), () => {
+      w.if(w.test('ne', first, stop), () => {
         this.#around.polls?.poll(loop);
         copies(first, () => true);
         w.goto(again);
       });
     });
     const first = w.read(this.#cell(counter));
-    copies(first, (ahead) => ahead < UNROLLED_TRIPS - 1 && exceeds(first, ahead));
+    copies(first, (ahead) => ahead < UNROLLED_TRIPS - 1 && w.test('ltu', int(ahead), rest));
     this.#copy = undefined;
     this.#results = new Map();
     for (const [value, { variable }] of results) this.#scalars.define(value, variable);

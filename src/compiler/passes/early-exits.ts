@@ -1,9 +1,10 @@
 import { asCounted, type Cfg, exitEdges, type Loop } from '../analysis/cfg.ts';
 import { Exits } from '../analysis/exits.ts';
 import type { Compilation } from '../compilation.ts';
-import { instrsIn, replaceUses } from '../ir/edit.ts';
-import { ELEMENT_BYTES, type Loc, type Value, writesMemory } from '../ir/ir.ts';
+import { instrsIn } from '../ir/edit.ts';
+import { type Loc, writesMemory } from '../ir/ir.ts';
 import { Refusal } from '../refusal.ts';
+import { forwardStoresIn } from './forward-stores.ts';
 import { findsVariablesAtFault, throwsAt } from './throws.ts';
 
 /** In `Tuning.skip`, it lets later iterations run before a `throw`. That is wrong, and the fuzzer has to notice. */
@@ -42,7 +43,8 @@ function plan(c: Compilation, cfg: Cfg, loop: Loop): void {
   if (!showsVariables && !throwShows && !leaves) return;
 
   const canSpeculate = c.facts.registerBytes > 0 && !c.checkRaces && mark.kind !== 'ordered';
-  if (canSpeculate) forwardStores(cfg, loop);
+  // A test then reads the value itself, as in `a[i] += x; if (a[i] > limit) break`.
+  if (canSpeculate) forwardStoresIn(cfg, loop);
   const dependent = canSpeculate ? new Exits(cfg, loop).loadAfterStore() : undefined;
   if (mark.kind === 'independent') {
     if (canSpeculate && !dependent) mark.speculates = true;
@@ -80,21 +82,6 @@ function plan(c: Compilation, cfg: Cfg, loop: Loop): void {
         : 'Check the data in a loop of its own, which stores nothing and has no while loop.',
     );
   }
-}
-
-/** Lets a test read the value itself, as in `a[i] += x; if (a[i] > limit) break`. Narrower elements would truncate it. */
-function forwardStores(cfg: Cfg, loop: Loop): void {
-  const instrs = instrsIn(loop.blocks);
-  const replacements = new Map<Value, Value>();
-  const writes = instrs.filter(writesMemory);
-  for (const [place, load] of instrs.entries()) {
-    if (load.op !== 'load' || ELEMENT_BYTES[load.array.element] < 4) continue;
-    const [store, other] = writes.filter(({ array }) => array.aliasClass === load.array.aliasClass);
-    if (other || store?.op !== 'store' || store.array !== load.array || store.args[0] !== load.args[0]) continue;
-    if (instrs.indexOf(store) < place && cfg.dominates(store.block, load.block)) replacements.set(load, store.args[1]!);
-  }
-  replaceUses(cfg.fn.blocks, replacements);
-  for (const load of replacements.keys()) load.block.instrs = load.block.instrs.filter((instr) => instr !== load);
 }
 
 function refuseAcrossRanks(loc: Loc): never {
