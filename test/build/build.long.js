@@ -1,9 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { nativeTargets } from '#dist/backends/native/cpu';
+import { instructionSets, nativeTargets } from '#dist/backends/native/cpu';
 import { fileOf, PLATFORM, parseManifest } from '#dist/backends/native/prebuilt/manifest';
 import { parseSignature } from '#dist/backends/native/prebuilt/signatures';
+import { requireComponent } from '../support/components.js';
 import { ROOT, run, temporaryFolder } from '../support/programs.js';
 import { bareEnvironment, buildApp, runBuild, runCounting } from './app.js';
 
@@ -68,6 +70,41 @@ describe('a built app', () => {
     edit(join(app, 'src/kernels.mjs'), (text) => `\n\n${text.replace(from, to)}`);
     expect(await start(app)).toEqual(quietlyCompiling(compiled));
   });
+
+  test.skipIf(!instructionSets().includes('ice-lake'))(
+    'has no instruction that only later AVX-512 CPUs know',
+    async (context) => {
+      const app = join(scratch, 'counts');
+      mkdirSync(app);
+      writeFileSync(join(app, 'package.json'), '{}');
+      writeFileSync(
+        join(app, 'main.mjs'),
+        `import { kernel, parallel } from 'lanewise';
+      const count = kernel((words, out) => {
+        for (const i of parallel(words.length)) {
+          let bits = 0;
+          for (let x = words[i]; x; x &= x - 1) bits++;
+          out[i] = bits;
+        }
+      });
+      count(new Int32Array(1000), new Int32Array(1000));`,
+      );
+      const live = await run(process.execPath, [join(ROOT, 'dist/cli/main.js'), 'explain', '-S', 'main.mjs'], {
+        cwd: app,
+      });
+      expect(live.stdout).toContain('vpopcntd');
+
+      expect((await build(app, 'main.mjs')).status).toBe(0);
+      const listed = manifestOf(app).variants.find(({ target }) => target === 'avx512');
+      const [, base64] = /"base64":"(.*?)"/.exec(readFileSync(join(app, CODE, fileOf(listed)), 'utf8'));
+      const text = execFileSync(requireComponent(context, 'llvm-mc-19'), ['-triple=x86_64', '--disassemble'], {
+        input: [...Buffer.from(base64, 'base64')].join(' '),
+        encoding: 'utf8',
+        stdio: ['pipe', 'pipe', 'ignore'],
+      });
+      expect([text.includes('vpshufb'), text.includes('vpopcnt')]).toEqual([true, false]);
+    },
+  );
 
   test('compiles what it lacks', async () => {
     expect(await start(built, ['100', '1.5', '4', 'Int16Array'])).toEqual(quietlyCompiling(1));

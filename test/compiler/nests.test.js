@@ -208,3 +208,65 @@ test('a loop that changes its own pivot is split there', () => {
   };
   for (const fn of [eliminate, shortest]) check('splits at pivots', fn, [squares(41), squares(1)], { forceAfter: 0 });
 });
+
+describe('explain says why a nest gets no tiles', () => {
+  const n = 100;
+  const leaving = (a, c) => {
+    for (const i of parallel(n)) {
+      for (let j = 0; j < n; j++) {
+        let sum = 0;
+        for (let k = 0; k < n; k++) sum += a[i * n + k] * a[j * n + k];
+        if (sum > 1e9) break;
+        c[i * n + j] = sum;
+      }
+    }
+  };
+  const inPlace = (a) => {
+    for (const i of parallel(n)) {
+      for (let j = 0; j < n; j++) {
+        let sum = 0;
+        for (let k = 0; k < n; k++) sum += a[i * n + k] * a[k * n + j];
+        a[i * n + j] = sum;
+      }
+    }
+  };
+  const gathering = (a, c, order) => {
+    for (const i of parallel(n)) {
+      for (let j = 0; j < n; j++) {
+        let sum = 0;
+        for (let k = 0; k < n; k++) sum += a[i * n + k] * a[j * n + order[k]];
+        c[i * n + j] = sum;
+      }
+    }
+  };
+  const sparse = (a, c) => {
+    for (const i of parallel(n)) {
+      for (let j = 0; j < n; j++) {
+        if (c[i * n + j] === 0) continue;
+        let sum = 0;
+        for (let k = 0; k < n; k++) sum += a[i * n + k] * a[j * n + k];
+        c[i * n + j] = sum;
+      }
+    }
+  };
+  const band = (a, c) => {
+    for (const i of parallel(n - 5)) {
+      for (let j = i; j < i + 5; j++) {
+        let sum = 0;
+        for (let k = 0; k < n; k++) sum += a[i * n + k] * a[j * n + k];
+        c[i * n + j] = sum;
+      }
+    }
+  };
+
+  test.for([
+    [leaving, 'can end early'],
+    [inPlace, 'may store what it reads'],
+    [gathering, 'has to be checked at each of its steps'],
+    [sparse, 'because of a branch'],
+    [band, 'neither a rectangle nor a triangle'],
+  ])('%o', ([fn, cause]) => {
+    const { remarks } = kernel(fn).explain(fractions(n * n, 1), fractions(n * n, 2), new Int32Array(n));
+    expect(remarks.map(({ message }) => message).join('\n')).toContain(cause);
+  });
+});
