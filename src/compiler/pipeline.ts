@@ -44,7 +44,7 @@ import { promoteLoop, returnResults } from './passes/promote-loop.ts';
 import { instrumentRaces } from './passes/races.ts';
 import { findRankCells } from './passes/rank-cells.ts';
 import { isolateExits, markReductions } from './passes/reductions.ts';
-import { refillLanes } from './passes/refill-lanes.ts';
+import { refillLanes } from './passes/refill/refill-lanes.ts';
 import { reportExit } from './passes/report-exit.ts';
 import { reserveTails } from './passes/reserve-tails.ts';
 import { hasRestarts, restartSearches } from './passes/restart-searches.ts';

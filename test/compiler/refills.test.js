@@ -79,6 +79,50 @@ test('a sum of reals keeps its documented order', () => {
   expect(kernel(total)(seeds)).toBe(plainSum(terms));
 });
 
+const stepsFrom = (seed) => {
+  let steps = 0;
+  for (let x = seed; x >>> 26 !== 0; steps++) x = (Math.imul(x, 1664525) + 1013904223) | 0;
+  return steps;
+};
+
+test('a loop that makes no trip leaves its counter at the start', () => {
+  const resume = (seeds, starts, steps, ends) => {
+    for (const _ of parallel(1)) {
+      for (let t = 0; t < starts.length; t++) {
+        let i = starts[t];
+        for (; i < seeds.length; i++) steps[i] = stepsFrom(seeds[i]);
+        ends[t] = i;
+      }
+    }
+  };
+  const makeArguments = () => [
+    noise(Int32Array, 900),
+    Uint16Array.of(3, 950, 900),
+    new Int32Array(900),
+    new Int32Array(3),
+  ];
+  check('refilled lanes', resume, [makeArguments]);
+});
+
+test('strips end at the largest int32', () => {
+  const longest = (from, to, out) => {
+    for (const r of parallel(out.length)) {
+      let most = -1;
+      for (let j = from; j < to; j++) most = Math.max(most, stepsFrom(j | 0));
+      out[r] = most;
+    }
+  };
+  check('refilled lanes', longest, [() => [2 ** 31 - 9001, 2 ** 31 - 1, new Int32Array(1)]]);
+});
+
+test('no loop that might not end runs ahead of an index check', () => {
+  const lookUp = (seeds, table, out) => {
+    for (const i of parallel(seeds.length)) out[i] = table[stepsFrom(seeds[i])];
+  };
+  const args = [noise(Int32Array, 900), new Int32Array(5000), new Int32Array(900)];
+  expect(optimisationsOf(lookUp, args, cpuTargets()[0])).not.toContain('refilled lanes');
+});
+
 test('the pixels of a fractal stay side by side', () => {
   expect(optimisationsOf(mandelbrot, [300, 2, 256, new Int32Array(600)], 'wasm')).not.toContain('refilled lanes');
 });

@@ -19,6 +19,7 @@ import { Faults } from './faults.ts';
 import { GangMemory } from './gang-memory.ts';
 import { isWide, type Lanes, type Wide, type WideCell } from './lanes.ts';
 import { MaskPlan, type ReconvergencePoint } from './mask-plan.ts';
+import { countTrip } from './refills.ts';
 import type { GangOptions, WidenedLoop } from './region.ts';
 import { Squares } from './squares.ts';
 import { GangValues } from './values.ts';
@@ -342,6 +343,7 @@ class Gang {
     if (walk) this.#inSquares(loop, walk, target, mask);
     const trip = (again: Label): void => {
       this.#region.polls?.poll(loop);
+      if (loop.header.countsTripsIn) countTrip(w, loop.header.countsTripsIn);
       if (this.#plan.isSpeculated(loop)) this.#losePatience();
       this.#readPhis(target);
       const running = arrived ? { lanes: lanes.read(arrived), occupied: true } : mask;

@@ -1,27 +1,30 @@
-import { asCounted, initialValue, type Loop } from '../analysis/cfg.ts';
-import { costOf } from '../analysis/costs.ts';
+import { asCounted, type Loop } from '../analysis/cfg.ts';
 import { instrsIn } from '../ir/edit.ts';
-import { type ArrayRef, constantOf, type Element, type Instr, type Phi, type Type } from '../ir/ir.ts';
+import type { ArrayRef, Element, Instr, Phi, Type } from '../ir/ir.ts';
 import type { Memory, Operand } from './code.ts';
 import { countLanes, forEachLane } from './lane-by-lane.ts';
 import type { Lanes, Wide, WideCell } from './lanes.ts';
 import type { WidenedLoop } from './region.ts';
 import type { GangValues } from './values.ts';
-import { type Cell, int } from './writer.ts';
+import { type Cell, int, type Writer } from './writer.ts';
 
 /** In additions: to interrupt a gang, to move one value of one lane, and the work between two counts of the idle lanes. */
 const PAUSE_COST = 250;
 const MOVE_COST = 4;
 const CHECK_INTERVAL = 200;
-/** The trips that a loop inside the uneven one is taken to make. */
-const NESTED_TRIPS = 8;
+
+export function countTrip(w: Writer, trips: ArrayRef): void {
+  const place = { memory: w.memoryOf(trips), offset: 0 };
+  const before = w.evaluate('i32', { op: 'load', ...place, args: [int(0)] });
+  w.append({ op: 'store', ...place, args: [int(0), w.op('add', before, int(1))] });
+}
 
 /**
- * Runs the middle stage of `passes/refill-lanes.ts`. Its gang keeps what it reads from and writes to the buffers in
+ * Runs the middle stage of `passes/refill`. Its gang keeps what it reads from and writes to the buffers in
  * registers. Once lanes have idled for as long as it takes to refill them, the others pause. Each idle lane then hands in
  * its results and takes the next iteration, and the gang starts again from where its lanes stand.
  *
- * Lanes that have never been refilled hold neighbouring iterations, and move all at once. So even trips cost nothing extra.
+ * Lanes that have never been refilled hold neighbouring iterations, and move all at once.
  */
 export class Refills {
   readonly #region: WidenedLoop;
@@ -41,7 +44,7 @@ export class Refills {
   readonly #tripsPerCheck: number;
 
   constructor(region: WidenedLoop, lanes: Lanes) {
-    const { c, cfg, shapes, scalars } = region;
+    const { c, shapes, scalars } = region;
     const { w } = lanes;
     const loop = shapes.region;
     this.#region = region;
@@ -58,12 +61,7 @@ export class Refills {
     this.#paused = lanes.cell('bool');
     this.#patience = w.cell('i32');
     this.#untilCheck = w.cell('i32');
-    const costInGang = (instr: Instr): number =>
-      costOf(instr) * (instr.type === 'f64' ? 2 : 1) * (cfg.loopOf(instr.block) === this.#inner ? 1 : NESTED_TRIPS);
-    this.#tripCost =
-      instrsIn(this.#inner.blocks)
-        .filter(({ block }) => cfg.isUsualIn(block, this.#inner))
-        .reduce((sum, instr) => sum + costInGang(instr), 1) * lanes.interleaveFactor;
+    this.#tripCost = loop.header.mark!.refills!.tripCost;
     this.#tripsPerCheck = c.tuning.refillAfter ?? Math.ceil(CHECK_INTERVAL / this.#tripCost);
   }
 
@@ -132,9 +130,9 @@ export class Refills {
   /** Makes a variable's value the one that it starts from. A tally always starts from 0, and is added to its buffer's. */
   #keep(phi: Phi, values: GangValues): void {
     const lanes = this.#lanes;
-    const cell = this.#inputs.get(this.#region.shapes.region.header.mark!.refills!.get(phi)!)!;
+    const { buffer, isTally } = this.#region.shapes.region.header.mark!.refills!.variables.get(phi)!;
+    const cell = this.#inputs.get(buffer)!;
     const value = values.wide(phi, phi.block);
-    const isTally = constantOf(initialValue(phi, this.#inner)) === 0;
     const number = phi.type === 'bool' ? lanes.select(value, int(1), int(0)) : value;
     lanes.assign(cell, isTally ? lanes.op('add', lanes.read(cell), number) : number);
   }

@@ -61,7 +61,7 @@ function remarkOnBranch(c: Compilation, cfg: Cfg, shapes: Uniformity, block: Blo
   const cause = causeOf(args[0]!, shapes);
   const loop = cfg.loopOf(block)!;
   const leaves = targets.some((target) => !loop.blocks.has(target));
-  if (leaves && loop.parent?.header.mark?.refills) return;
+  if (leaves && (loop.parent?.header.mark?.refills || loop.header.countsTripsIn)) return;
   const message = leaves
     ? `Lanes leave this loop at different times, because the test depends on ${cause}; each waits for the slowest`
     : `This branch diverges, because it depends on ${cause}; both sides run where lanes disagree`;

@@ -30,3 +30,9 @@ export function copyBlocks(fn: IrFunction, originals: Iterable<Block>): Copies {
   for (const copy of blocks.values()) for (const phi of copy.phis) phi.args = mapped(phi.args);
   return { blocks, values };
 }
+
+/** Jumps to the header of a copied loop, as the predecessor at `place`, for which its phis still have an argument. */
+export function enterCopy(b: Builder, header: Block, place: number): void {
+  header.preds.splice(place, 0, b.block);
+  b.block.end = { op: 'jump', args: [], targets: [header], loc: b.loc };
+}

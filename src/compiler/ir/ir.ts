@@ -221,8 +221,15 @@ export interface LoopMark {
   hasAccumulators?: boolean | undefined;
   /** Set on a loop whose lanes are the columns of a register tile. It keeps them, whatever the cost model says. */
   isTiled?: boolean | undefined;
-  /** Set on a loop whose idle lanes take new iterations: the buffer of each variable of the loop inside it. */
-  refills?: ReadonlyMap<Phi, ArrayRef> | undefined;
+  /** Set on a loop whose idle lanes take new iterations. */
+  refills?: RefilledLoop | undefined;
+}
+
+/** The one loop inside it. */
+export interface RefilledLoop {
+  readonly variables: ReadonlyMap<Phi, { readonly buffer: ArrayRef; readonly isTally: boolean }>;
+  /** For a whole gang, in additions. */
+  readonly tripCost: number;
 }
 
 export interface Block {
@@ -246,7 +253,9 @@ export interface Block {
   brief?: boolean | undefined;
   /** On a counted loop's header: the alias classes in which two iterations never touch one element. */
   apart?: ReadonlySet<number> | undefined;
-  /** On a loop's header: it runs the strips that have been given up. */
+  /** On the header of a loop inside one on lanes: each trip of a gang adds 1 to the element of this array. */
+  countsTripsIn?: ArrayRef | undefined;
+  /** On a loop's header: it runs the strips that have been given up, or that no stages would pay for. */
   isFallback?: boolean | undefined;
   /** On a loop's header: each trip runs up to `length` of the iterations that `trips` counts. */
   strip?: { readonly length: number; readonly gaveUp?: ArrayRef | undefined } | undefined;

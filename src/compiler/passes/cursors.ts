@@ -127,9 +127,9 @@ function closeAll(c: Compilation, found: readonly { loop: Loop; cursors: readonl
 }
 
 /** Its cursors may have been all that a loop was for. It is known to end. */
-function skipIfIdle({ fn }: Compilation, { header, blocks }: Loop): void {
+function skipIfIdle({ fn }: Compilation, { header, latch, blocks }: Loop): void {
   const onlyCounts = blocks.size === 2 && !header.mark && header.phis.length === 1 && instrsIn(blocks).every(isPure);
-  if (!onlyCounts) return;
+  if (!onlyCounts || latch.end.op !== 'jump') return;
   const uses = usesIn(fn.blocks.filter((block) => !blocks.has(block)));
   if (![...header.phis, ...header.instrs].some((value) => uses.has(value as Value)))
     header.end.args = [fn.constant('bool', 0)];

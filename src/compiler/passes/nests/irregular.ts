@@ -5,7 +5,7 @@ import { instrsIn, usesIn } from '../../ir/edit.ts';
 import { type Block, type Instr, isPure, type Load, type Value, writesMemory } from '../../ir/ir.ts';
 import { type CounterCheck, checksOnCounter } from '../version-loops.ts';
 import { isShortEnough } from './core.ts';
-import { asPlainLoop, type PlainLoop } from './levels.ts';
+import { asPlainLoop, type PlainLoop, tripsOf } from './levels.ts';
 import { mayRunAnywhere } from './speculated-loads.ts';
 
 /** An edge that moves further from row to row would leave too much of a strip unused. */
@@ -68,11 +68,12 @@ export function asIrregularNest(c: Compilation, cfg: Cfg, loop: Loop): Irregular
   ];
   const edges = [...own, ...guards].map((edge) => ({ ...edge, slope: slopeOf(edge.terms) }));
   const isGentle = (slope: number): boolean => Math.abs(slope) <= MAX_SLOPE;
+  const isData = (term: Value): boolean => slopeOf([term]) === 0 && !c.env.assumptions.exprs.ofValue(term);
   const isTriangle =
-    edges.every(({ slope }) => isGentle(slope)) &&
+    edges.every(({ slope, terms }) => (slope === 0 ? !terms.some(isData) : isGentle(slope))) &&
     new Set(edges.flatMap(({ side, slope }) => (slope === 0 ? [] : side))).size < 2 &&
     isInvariant(core.init, rows.loop) &&
-    (isInvariant(core.limit, rows.loop) || (checks.length === 0 && isGentle(slopeOf([core.limit]))));
+    (isInvariant(core.limit, rows.loop) ? !!tripsOf(c, core) : checks.length === 0 && isGentle(slopeOf([core.limit])));
   return isTriangle ? { rows, columns, core, column, slice, edges, checks } : 'bounds';
 }
 
@@ -117,7 +118,10 @@ export function sliceOf(
   return instrsIn(loop.blocks).filter((instr) => needed.has(instr as Value));
 }
 
-/** Whether the core reads something that depends on only one of the row and the column, and something on the other. */
+/**
+ * Whether the core reads something that depends on only one of the row and the column, and something on the other. What
+ * depends on both cannot be packed, and has to lie along the columns.
+ */
 function sharesOperands(rows: PlainLoop, column: Value, slice: readonly Instr[], { loop }: PlainLoop): boolean {
   const instrs = instrsIn(loop.blocks);
   const [byRow, byColumn] = [rows.counter, column].map((source) => {
@@ -126,7 +130,13 @@ function sharesOperands(rows: PlainLoop, column: Value, slice: readonly Instr[],
     return instrs.filter((instr) => instr.op === 'load' && followers.has(instr));
   }) as [Instr[], Instr[]];
   const differ = (these: Instr[], those: Instr[]): boolean => these.some((load) => !those.includes(load));
-  return byRow.length > 0 && byColumn.length > 0 && (differ(byRow, byColumn) || differ(byColumn, byRow));
+  const liesAlong = (index: Value): boolean => index === column || (index.op === 'add' && index.args.some(liesAlong));
+  return (
+    byRow.length > 0 &&
+    byColumn.length > 0 &&
+    (differ(byRow, byColumn) || differ(byColumn, byRow)) &&
+    byRow.every((load) => !byColumn.includes(load) || liesAlong(load.args[0]!))
+  );
 }
 
 /** Whether nothing stores to the element between the start of a strip and the load. */

@@ -3,10 +3,19 @@ import { isInvariant, type Loop } from '../../analysis/cfg.ts';
 import type { Range } from '../../analysis/intervals.ts';
 import { analyseRanges, type Compilation } from '../../compilation.ts';
 import { Builder } from '../../ir/builder.ts';
-import { copyBlocks } from '../../ir/copy.ts';
+import { copyBlocks, enterCopy } from '../../ir/copy.ts';
 import { appendCountedLoop, appendLoop, type Span } from '../../ir/counted-loop.ts';
 import { incoming, instrsIn, replaceUses, setIncoming, splitEdge } from '../../ir/edit.ts';
-import type { ArrayRef, Block, Element, Load, LoopMark, Phi, Value } from '../../ir/ir.ts';
+import {
+  type ArrayRef,
+  type Block,
+  ELEMENT_BYTES,
+  type Element,
+  type Load,
+  type LoopMark,
+  type Phi,
+  type Value,
+} from '../../ir/ir.ts';
 import { mergeDefinitions } from '../../ir/ssa-repair.ts';
 import type { SymExpr } from '../../symbolic/expressions.ts';
 import { hoistInvariants } from '../hoist.ts';
@@ -22,6 +31,9 @@ import { confineLoads } from './speculated-loads.ts';
 export const STRIP_HEIGHT = 32;
 /** One variant serves all nests up to the first width. No table is wider than the second. */
 const TABLE_WIDTHS = [2 ** 9, 2 ** 16] as const;
+/** For each thread. Every launch maps a large table anew, and needs strips enough to pay for that. */
+const MAX_TABLE_BYTES = 2 ** 24;
+const TABLE_BYTES_PER_STRIP = 2 ** 20;
 /** Keeps the rows of a table from competing for the same lines of the cache. */
 const ROW_PADDING = 16;
 
@@ -58,10 +70,14 @@ export function isolateCore(c: Compilation, nest: IrregularNest): Block | undefi
     ? powerOfTwoAtLeast(c.tuning.tileSizes.rows + 1)
     : Math.max(STRIP_HEIGHT, c.facts.registerBytes);
   const least = c.tuning.tileSizes ? 1 : STRIP_HEIGHT;
+  const bytes = core.variables.reduce((sum, { type }) => sum + height * capacity * ELEMENT_BYTES[type as Element], 0);
   const fits =
     !!trips &&
     assumptions.within({ low: trips, high: trips }, least, MAX_TRIPS) &&
     assumptions.within({ low: width, high: width }, least, capacity) &&
+    widthsWithin(c, nest, range).every((each) => assumptions.atMost(exprs.constant(least), each)) &&
+    bytes <= MAX_TABLE_BYTES &&
+    assumptions.atMost(exprs.constant(height * Math.floor(bytes / TABLE_BYTES_PER_STRIP)), trips) &&
     [range, depth, ranges.at(rows.counter)].every((each) => ranges.fits(each, [-MAX_TRIPS, MAX_TRIPS]));
   if (!fits) return undefined;
 
@@ -72,6 +88,19 @@ export function isolateCore(c: Compilation, nest: IrregularNest): Block | undefi
   simplifyCfg(c.fn);
   hoistInvariants(c.fn);
   return header;
+}
+
+/** The columns that each test against a number of the launch leaves, such as `j < m`. */
+function widthsWithin({ env }: Compilation, { edges }: IrregularNest, { low, high }: Range): SymExpr[] {
+  const { exprs } = env.assumptions;
+  return edges.flatMap(({ side, terms, offset }) => {
+    const bound = terms.length === 1 && exprs.ofValue(terms[0]!);
+    if (!bound) return [];
+    return exprs.plus(
+      side === 'last' ? exprs.sub(bound, low) : exprs.sub(high, bound),
+      side === 'last' ? 1 + offset : 1 - offset,
+    );
+  });
 }
 
 interface Extent {
@@ -254,8 +283,7 @@ class Isolation {
     }
     if (limit !== this.#nest.core.limit) header.blockSize = header.trips;
     header.end.args[0]!.args[1] = limit;
-    header.preds.splice(loop.header.preds.indexOf(loop.preheader), 0, b.block);
-    b.block.end = { op: 'jump', args: [], targets: [header], loc: b.loc };
+    enterCopy(b, header, loop.header.preds.indexOf(loop.preheader));
     b.block = header.end.targets[header.end.targets.indexOf(exit)] = fn.addBlock();
     b.block.preds.push(header);
     return values;

@@ -1,8 +1,13 @@
+import { asByteLoop } from '../../analysis/byte-loops.ts';
 import type { Cfg, Loop } from '../../analysis/cfg.ts';
 import { costOf } from '../../analysis/costs.ts';
-import type { Compilation, TileSizes } from '../../compilation.ts';
+import { findInt16Values } from '../../analysis/int16-narrowing.ts';
+import { SmallTables } from '../../analysis/tables.ts';
+import { Uniformity } from '../../analysis/uniformity.ts';
+import { analyseRanges, type Compilation, type TileSizes } from '../../compilation.ts';
 import { instrsIn } from '../../ir/edit.ts';
 import { ELEMENT_BYTES, type Element, type Instr, isMemory, type Value } from '../../ir/ir.ts';
+import { canTakeLanes } from '../choose-lanes.ts';
 import { type Core, Packing, sharedLoads, type TileShapes } from './core.ts';
 import { type Level, MAX_TRIPS, runsAtLeast } from './levels.ts';
 
@@ -14,6 +19,8 @@ const MIN_ROWS = 3;
 /** A shorter core does not pay for saving its results. */
 const MIN_CORE_COST = 96;
 const MIN_ISOLATED_COST = 2 * MIN_CORE_COST;
+/** Fewer do not pay for adding up the lanes of each result. */
+const MIN_NARROW_REGISTERS = 3;
 /** The shares of the second-level cache that the panels and the saved variables take. Rows stream through the rest. */
 const PANEL_SHARE = 1 / 8;
 const SAVED_SHARE = 1 / 10;
@@ -52,6 +59,24 @@ export function isWorthIsolating(
   const work = instrsIn(blocks).reduce((sum, instr) => sum + costOf(instr), 0);
   const least = tuning.tileSizes || children.length > 0 ? 1 : Math.ceil(MIN_ISOLATED_COST / work);
   return !!header.trips && assumptions.within({ low: header.trips, high: header.trips }, least, MAX_TRIPS);
+}
+
+/**
+ * Whether a core is long, and fits lanes of so many bits. Those of 8 do more at a time than a tile can. Those of 16 do
+ * as much, and need no table.
+ */
+export function fitsNarrowLanes(c: Compilation, cfg: Cfg, loop: Loop, bits: 8 | 16): boolean {
+  const { facts, env, tuning } = c;
+  const { trips } = loop.header;
+  if (tuning.tileSizes || !trips || !canTakeLanes(loop)) return false;
+  const [shapes, ranges] = [new Uniformity(cfg, loop), () => analyseRanges(c).ranges];
+  const fits =
+    bits === 8
+      ? asByteLoop(cfg, shapes, new SmallTables(c), facts, ranges)
+      : facts.int16Lanes && findInt16Values(cfg, shapes, ranges);
+  return (
+    !!fits && env.assumptions.atMost(env.assumptions.exprs.constant(MIN_NARROW_REGISTERS * facts.registerBytes), trips)
+  );
 }
 
 /** The largest tile that the registers hold, and blocks that keep its operands in the second-level cache. */

@@ -12,7 +12,7 @@ import { interchange } from './interchange.ts';
 import { asIrregularNest, type Obstacle } from './irregular.ts';
 import { isolateCore } from './isolate-core.ts';
 import { asLevel, isIndependent, type Level, perfectNest, runsAtLeast } from './levels.ts';
-import { costOfTiling, fillsTile, isWorthIsolating, sizesFor, type TiledNest } from './model.ts';
+import { costOfTiling, fillsTile, fitsNarrowLanes, isWorthIsolating, sizesFor, type TiledNest } from './model.ts';
 import { tile } from './tile.ts';
 
 interface Choice {
@@ -54,7 +54,8 @@ export function tileNests(c: Compilation): void {
   for (const header of headers.reverse()) {
     const cfg = new Cfg(c.fn);
     const loop = c.fn.blocks.includes(header) && !isOnLanes(c, cfg, header) ? cfg.loopHeadedBy(header) : undefined;
-    if (loop && !tileAround(c, cfg, loop)) isolateAndTile(c, cfg, loop);
+    if (!loop || loop.children.some((core) => fitsNarrowLanes(c, cfg, core, 8))) continue;
+    if (!tileAround(c, cfg, loop)) isolateAndTile(c, cfg, loop);
   }
 }
 
@@ -65,7 +66,8 @@ function isolateAndTile(c: Compilation, cfg: Cfg, columns: Loop): void {
     !rows.header.blockSize &&
     !cfg.isRare(core.header) &&
     ![...rows.blocks].some((block) => c.widenings.has(block));
-  const nest = isUntouched && isWorthIsolating(c, core) && asIrregularNest(c, cfg, core);
+  const pays = isUntouched && isWorthIsolating(c, core) && !fitsNarrowLanes(c, cfg, core, 16);
+  const nest = pays && asIrregularNest(c, cfg, core);
   if (typeof nest === 'string') c.remarks.push({ kind: 'lanes', loc: core!.header.end.loc, ...OBSTACLES[nest] });
   if (typeof nest !== 'object' || runsAheadOnThreads(c, cfg, rows)) return;
   const header = isolateCore(c, nest);

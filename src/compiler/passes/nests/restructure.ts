@@ -30,7 +30,7 @@ export type PlaceLoop = (start: readonly Value[]) => readonly Value[];
 /** Builds code around a loop. `build` is given the first values of the loop's variables, and returns the last. */
 export function surround(
   fn: IrFunction,
-  { loop, variables, exit, counter, limit }: PlainLoop,
+  { loop, variables, exit, counter, init, limit }: PlainLoop,
   build: (b: Builder, start: readonly Value[], place: PlaceLoop) => readonly Value[],
 ): void {
   const { header, preheader } = loop;
@@ -46,9 +46,10 @@ export function surround(
     b.block.preds.push(header);
     return variables;
   });
+  const end = b.op('max', init, limit);
   b.block.end = { op: 'jump', args: [], targets: [exit], loc: b.loc };
   replacePred(exit, header, b.block);
-  replaceUses(outside, new Map([[counter, limit], ...variables.map((phi, k): [Value, Value] => [phi, results[k]!])]));
+  replaceUses(outside, new Map([[counter, end], ...variables.map((phi, k): [Value, Value] => [phi, results[k]!])]));
 }
 
 /** Gives a loop a new counter, and returns it. The old one's users are left to the caller. */
