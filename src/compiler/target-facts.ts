@@ -18,6 +18,8 @@ export interface TargetFacts {
   /** Whether the bytes, and whether the 32-bit lanes, of one register can be picked by indices in another. */
   readonly shufflesBytes?: boolean | undefined;
   readonly permutes?: boolean | undefined;
+  /** Whether taking lanes from two registers is quicker than loading one that is not aligned. */
+  readonly shiftsLanes?: boolean | undefined;
   /** Whether it sums the products of unsigned and signed bytes. */
   readonly multipliesBytes?: boolean | undefined;
   readonly gathers: boolean;

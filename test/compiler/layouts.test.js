@@ -195,3 +195,19 @@ describe.for([
     check('products of bytes', descriptors, calls, { targets, gets: Rows === Query });
   });
 });
+
+describe.for([Float32Array, Float64Array, Int32Array])('neighbours in a %o', (Type) => {
+  const taps = (a, out) => {
+    for (const i of parallel(out.length)) out[i] = a[i + 2] - 2 * a[i] + a[i + 7] * a[i + 1] - a[i + 15];
+  };
+  const targets = targetsWith('shiftsLanes');
+
+  test.skipIf(targets.length === 0)('are shuffled out of one row', () => {
+    check(
+      'shifted loads',
+      taps,
+      withLengths((n) => [noise(Type, n + 15), new Float64Array(n)]),
+      { targets, interleaveFactor: 2 },
+    );
+  });
+});

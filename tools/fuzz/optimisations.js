@@ -28,6 +28,10 @@ const SIGNS = {
   'population counts': (loop) => ['popcount', 'popcount8'].some((op) => uses(op)(loop)),
   'counted bit loops': changedBy('bit-loops'),
   'tables of bytes': uses('lookup8'),
+  'shifted loads': ({ gang }) =>
+    statementsIn(gang.body).some(
+      ({ value }) => value?.op === 'shuffle' && value.lanes.every((lane, k) => lane === k + 1),
+    ),
   permutations: uses('permute'),
   'squares of rows': ({ compilation, cfg }) =>
     cfg.loops.some(

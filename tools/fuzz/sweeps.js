@@ -47,9 +47,18 @@ class Sweep {
       [8, () => this.cell()],
       [4, () => `${this.array(({ columns }) => columns + shift)}[k + ${shift}]`],
       [this.inRows && 1, () => `${this.array(({ rows, columns }) => rows + columns)}[k + i]`],
+      [2, () => this.window()],
       [2, () => this.lookup()],
       [1, () => this.scaled()],
     ]);
+  }
+
+  /** Neighbours in one array. */
+  window() {
+    const { g } = this;
+    const name = this.array(({ columns }) => columns + 17);
+    const taps = g.list('tap', 2, 4, () => `${name}[k + ${g.pick([0, 1, 2, 3, 7, 8, 15, 16, 17])}]`);
+    return `(${taps.join(g.pick([' - ', ' + ']))})`;
   }
 
   lookup() {

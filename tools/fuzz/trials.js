@@ -50,8 +50,10 @@ const mostly = (usual, ...others) => fc.constantFrom(...Array(4 * others.length)
 
 /** Without `interleaveFactor` the cost model chooses, and keeps many of these loops scalar. */
 function tunings(idiom, skip) {
-  const { interleaveFactor = [1, 1, 1, 2, 2, 4, undefined, undefined], innermost = [false, false, true] } =
-    TUNINGS[idiom] ?? {};
+  const {
+    interleaveFactor = [1, 1, 1, 1, 2, 2, 2, 4, 8, undefined, undefined, undefined],
+    innermost = [false, false, true],
+  } = TUNINGS[idiom] ?? {};
   return fc.record({
     interleaveFactor: fc.constantFrom(...interleaveFactor),
     innermost: fc.constantFrom(...innermost),
@@ -170,7 +172,7 @@ function tileTrialsFor(seed, choice) {
 }
 
 function sweepTrialsFor(seed, choice) {
-  const lanes = { interleaveFactor: fc.constantFrom(undefined, 1, 2, 4), innermost: fc.boolean() };
+  const lanes = { interleaveFactor: fc.constantFrom(undefined, 1, 2, 4, 8), innermost: fc.boolean() };
   return regularTrialsFor(seed, choice, randomSweeps(), 'exact', lanes);
 }
 

@@ -1,6 +1,6 @@
 import type { Compilation } from '../compilation.ts';
 import { instrsIn } from '../ir/edit.ts';
-import type { Block, Instr, Load, Store, Value } from '../ir/ir.ts';
+import { type Block, type Instr, isMemory, type Load, type Store, type Value } from '../ir/ir.ts';
 import type { TargetFacts } from '../target-facts.ts';
 import { accessPattern, fieldsUsed, isGathered, isStreamed, splitIndex } from './access-patterns.ts';
 import { type Cfg, isInvariant, type Loop } from './cfg.ts';
@@ -21,7 +21,12 @@ const TEST_FOR_NEIGHBOURS_COST = 8;
 const LOOKUP_COST = 3;
 /** Scalar code would go through one row after another, which the cache and the prefetcher serve far better. */
 const ROW_WALK_PENALTY = 2;
-const MAX_INTERLEAVE_FACTOR = 4;
+export const MAX_INTERLEAVE_FACTOR = 4;
+/** For one long chain of instructions on few values, as in a hash. It has at most so many for each step in depth. */
+const CHAIN_INTERLEAVE_FACTOR = 8;
+const MIN_CHAIN_DEPTH = 24;
+const CHAIN_SLACK = 1.5;
+const CONSTANT_REGISTERS = 6;
 /** The rows that the prefetcher follows at once. */
 const MAX_STREAMS = 16;
 /** A gang that is held to one register waits for most of its own results. */
@@ -97,7 +102,11 @@ export class LaneCosts {
       interleaveFactor * (maskRegisters ? numbers : numbers + masks) <= registers + TOLERATED_SPILLS &&
       (!maskRegisters || !repeats || interleaveFactor * masks <= MAX_MASKS);
     // Two interleaved groups of doubles already are four chains, and more lanes would only wait longer for the slowest.
-    const waits = this.#cfg.loopsAround(hottest).some((each) => this.#isInner(each) && this.shapes.loopDiverges(each));
+    const waits = this.#isInner(loop) && this.shapes.loopDiverges(loop);
+    const hasRoom =
+      CHAIN_INTERLEAVE_FACTOR * numbers <= registers - CONSTANT_REGISTERS &&
+      CHAIN_INTERLEAVE_FACTOR * size <= MAX_GANG_SIZE;
+    if (hasRoom && this.#isChain(loop)) return CHAIN_INTERLEAVE_FACTOR;
     let interleaveFactor = this.#streamsRows(usual)
       ? 1
       : this.doubles && waits
@@ -107,6 +116,22 @@ export class LaneCosts {
       interleaveFactor = Math.min(interleaveFactor, (4 * MAX_STREAMS) / this.#facts.registerBytes);
     while (interleaveFactor > 1 && !fits(interleaveFactor)) interleaveFactor /= 2;
     return interleaveFactor;
+  }
+
+  /** Whether nearly each instruction waits for the one before, for longer than the processor looks ahead. */
+  #isChain(loop: Loop): boolean {
+    const work = instrsIn(loop.blocks).filter((instr) => this.#varies(instr) && instr !== loop.header.end.args[0]);
+    const depths = new Map<Instr | Value, number>();
+    for (const instr of work) depths.set(instr, 1 + Math.max(0, ...instr.args.map((arg) => depths.get(arg) ?? 0)));
+    const depth = Math.max(0, ...depths.values());
+    const isInOneLoop = this.#isInner(loop)
+      ? loop.parent === this.shapes.region && !this.shapes.loopDiverges(loop)
+      : depth >= MIN_CHAIN_DEPTH;
+    const isPlain = (instr: Instr): boolean =>
+      isMemory(instr)
+        ? !this.#isInner(loop) && this.shapes.shape(instr.args[0]!, instr.block) === 1
+        : instr.type !== 'bool';
+    return isInOneLoop && loop.blocks.size === 2 && work.length <= CHAIN_SLACK * depth && work.every(isPlain);
   }
 
   #isInner(loop: Loop): boolean {

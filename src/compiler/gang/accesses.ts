@@ -57,6 +57,28 @@ export class Accesses {
     );
   }
 
+  /**
+   * A run of neighbours as it is from each of `shifts` on, which are less than a register apart and include 0. Most
+   * loads of whole registers span two cache lines, so shuffles are quicker.
+   */
+  loadShifted(run: Run, shifts: readonly number[]): Wide[] {
+    const most = Math.max(...shifts);
+    const [first, last] = [0, most].map(
+      (shift) => this.#wholeRecords({ ...run, offset: run.offset + shift }, [0])[0]!,
+    ) as [Wide, Wide];
+    const { type, registers } = first;
+    const size = this.#lanes.width / registers.length;
+    const shifted = (shift: number, place: number): Operand => {
+      const next = registers[place + 1];
+      if (!next && shift === most) return last.registers[place]!;
+      const sources = times(size, (lane) => lane + shift + (next || lane + shift < size ? 0 : size - most));
+      return this.#lanes.shuffle(registers[place]!, next ?? last.registers[place]!, sources);
+    };
+    return shifts.map((shift) =>
+      shift === 0 ? first : { type, registers: registers.map((_, place) => shifted(shift, place)) },
+    );
+  }
+
   /** Without mask registers a masked store is slow, so a mask that `isOftenFull` is tested first. */
   storeFields(run: Run, fields: ReadonlyMap<number, Wide>, mask: Wide | undefined, isOftenFull = false): void {
     const lanes = this.#lanes;

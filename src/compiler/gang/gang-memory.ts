@@ -2,7 +2,8 @@ import { accessPattern, isGathered } from '../analysis/access-patterns.ts';
 import type { Cfg, Loop } from '../analysis/cfg.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
 import { instrsIn } from '../ir/edit.ts';
-import type { ArrayRef, Fill, Instr, Load, Store, Update } from '../ir/ir.ts';
+import { type ArrayRef, ELEMENT_BYTES, type Fill, type Instr, type Load, type Store, type Update } from '../ir/ir.ts';
+import { classesWrittenIn } from '../passes/nests/levels.ts';
 import type { Assumptions } from '../symbolic/assumptions.ts';
 import { Accesses, type Run } from './accesses.ts';
 import type { Operand } from './code.ts';
@@ -31,6 +32,8 @@ export class GangMemory {
   readonly #tables: WidenedLoop['tables'];
   /** The lanes that are iterations of the loop, unless all are. */
   readonly #active: Wide | undefined;
+  readonly #shiftsLanes: boolean;
+  readonly #written: ReadonlySet<number>;
   readonly #tiles = new Map<Load, Tile>();
   /** Loads that have run with the first of their record, and stores that run with the last of theirs. */
   readonly #inRecords = new Set<Instr>();
@@ -53,6 +56,8 @@ export class GangMemory {
     this.#residents = residents;
     this.#tables = tables;
     this.#active = active;
+    this.#shiftsLanes = !!c.facts.shiftsLanes;
+    this.#written = classesWrittenIn(shapes.region);
   }
 
   /** Stands before an inner loop, which the lanes of `mask` enter. Squares may leave it only a rest of its trips. */
@@ -87,7 +92,7 @@ export class GangMemory {
     if (this.#inRecords.has(load)) return;
     const pattern = accessPattern(load, this.#cfg, this.#shapes);
     if (pattern.kind === 'records') {
-      this.#loadRecord(load, pattern.stride, mask);
+      if (pattern.stride !== 1 || mask || !this.#loadWindow(load)) this.#loadRecord(load, pattern.stride, mask);
       return;
     }
     const [memory, indices] = [this.#memory(load.array), this.#values.wide(load.args[0]!, load.block)];
@@ -181,6 +186,22 @@ export class GangMemory {
 
   #isNarrowed({ fields }: RecordAccess<Load | Store>): boolean {
     return [...fields.values()].some((field) => this.#values.int16Values.has(field));
+  }
+
+  /** Serves `a[i - 1]`, `a[i]` and `a[i + 1]` from one pass over their elements, and tells whether it could. */
+  #loadWindow(load: Load): boolean {
+    const lanes = this.#lanes;
+    const { array, type } = load;
+    if (!this.#shiftsLanes || ELEMENT_BYTES[array.element] < 4 || this.#written.has(array.aliasClass)) return false;
+    const size = lanes.lanesIn(lanes.kindOf(type));
+    const window = recordAt(load, size, this.#inRecords);
+    if (window.fields.size < 2 || lanes.width < 2 * size) return false;
+    const loaded = this.#accesses.loadShifted(this.#runOf(array, window, 1), [...window.fields.keys()]);
+    for (const [k, field] of [...window.fields.values()].entries()) {
+      this.#inRecords.add(field);
+      this.#values.define(field, loaded[k]!);
+    }
+    return true;
   }
 
   #loadRecord(load: Load, stride: number, mask: Wide | undefined): void {

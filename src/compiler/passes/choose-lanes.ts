@@ -3,7 +3,7 @@ import { asByteLoop } from '../analysis/byte-loops.ts';
 import { asCounted, Cfg, exitEdges, type Loop } from '../analysis/cfg.ts';
 import { costOf } from '../analysis/costs.ts';
 import { findInt16Values } from '../analysis/int16-narrowing.ts';
-import { type Frequencies, LaneCosts } from '../analysis/lane-costs.ts';
+import { type Frequencies, LaneCosts, MAX_INTERLEAVE_FACTOR } from '../analysis/lane-costs.ts';
 import { SmallTables } from '../analysis/tables.ts';
 import type { Uniformity } from '../analysis/uniformity.ts';
 import { ACCUMULATORS } from '../blocks.ts';
@@ -15,6 +15,8 @@ const UNKNOWN_TRIPS = 16;
 const LEAST_TRIPS = 2;
 const FEW_TRIPS = 24;
 const MANY_TRIPS = 256;
+/** In a shorter loop, the remainder of the widest gangs would lose what they gain. */
+const LONG_TRIPS = 1024;
 /** Scalar code issues this many instructions for each one that vector code does. */
 const SCALAR_ADVANTAGE = 1.5;
 const BRANCH_COST = 2;
@@ -114,6 +116,12 @@ export class CostModel implements Frequencies {
     return !!trips && mark !== this.#c.root && assumptions.atMost(trips, assumptions.exprs.constant(count - 1));
   }
 
+  #isLong({ header }: Loop): boolean {
+    const { root, size, env } = this.#c;
+    const trips = header.mark === root ? size.count : header.trips;
+    return !!trips && env.assumptions.atMost(env.assumptions.exprs.constant(LONG_TRIPS), trips);
+  }
+
   /** An outlined loop of one iteration leaves the lanes to the loops inside it. */
   #onlyWraps({ header, children }: Loop): boolean {
     const { root, size, env } = this.#c;
@@ -163,6 +171,8 @@ export class CostModel implements Frequencies {
     const trips = this.tripsOf(loop);
     const widest = Math.min(header.mark!.hasAccumulators ? ACCUMULATORS : trips, MAX_STACK_BYTES / privateBytes);
     let interleaveFactor = tuning.interleaveFactor ?? costs.interleaveFactor;
+    if (!tuning.interleaveFactor && interleaveFactor > MAX_INTERLEAVE_FACTOR && !this.#isLong(loop))
+      interleaveFactor /= 2;
     while (
       interleaveFactor > 1 &&
       (lanes * interleaveFactor > widest ||

@@ -37,6 +37,7 @@ export const AVX512_FACTS: TargetFacts = {
   prefetchBytes: 192,
   maskRegisters: true,
   maskedBytes: 1,
+  shiftsLanes: true,
   scatters: true,
   rsqrtBits: 14,
 };
