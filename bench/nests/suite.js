@@ -15,7 +15,10 @@ function loadGemm(target) {
   const path = findComponent('openblas');
   if (!path) return undefined;
   delete process.env.OPENBLAS_CORETYPE;
-  if (target in CORE_TYPES) process.env.OPENBLAS_CORETYPE = CORE_TYPES[target];
+  delete process.env.OPENBLAS_L2_SIZE;
+  // On Zen 5, OpenBLAS 0.3.34 crashes in its Haswell kernels unless it is told of a smaller cache.
+  if (target in CORE_TYPES)
+    Object.assign(process.env, { OPENBLAS_CORETYPE: CORE_TYPES[target], OPENBLAS_L2_SIZE: 512 });
   const library = koffi.load(path);
   library.func('void openblas_set_num_threads(int)')(1);
   return (precision, [m, n, k]) => {
