@@ -370,7 +370,8 @@ class Gang {
     const squares = new Squares(this.#lanes, this.#values, walk, mask.lanes);
 
     const start = scalars.of(init);
-    const stop = w.lastStop(start, w.op('max', start, scalars.of(limit)), side);
+    const end = w.op('max', start, scalars.of(limit));
+    const stop = w.lastStop(start, end, side);
     w.if(w.test('ne', start, stop), () =>
       w.advance(target.phis.get(counter) as Cell, stop, side, (first) => {
         polls?.poll(loop, side);
@@ -380,7 +381,7 @@ class Gang {
           squares.startTrip(w.op('sub', first, start), trip);
           for (const block of loop.blocks) this.#code(block, mask, squares);
           this.#arrive(target, body, mask, false);
-          if (c.facts.prefetchBytes) squares.prefetch(c.facts.prefetchBytes, side);
+          if (c.facts.prefetchBytes) squares.prefetch(c.facts.prefetchBytes, side, w.op('sub', end, start));
         }
       }),
     );

@@ -49,16 +49,20 @@ export class Squares {
 
   /**
    * Stands after each trip, and prefetches its share of the rows. The hardware falls behind on so many, above all where
-   * they are not aligned. A loop that stores rows is held up by those instead.
+   * they are not aligned. Past the end of its row, a lane goes on in the one that it will have in the next gang.
+   * A loop that stores rows is held up by those instead.
    */
-  prefetch(bytes: number, side: number): void {
+  prefetch(bytes: number, side: number, trips: Operand): void {
     const { w, width } = this.#lanes;
     const loads = [...this.#starts.keys()];
     if (!loads.every((access) => access.op === 'load')) return;
     for (const load of loads) {
-      const place = { memory: w.memoryOf(load.array), offset: bytes / ELEMENT_BYTES[load.array.element] };
+      const [memory, starts] = [w.memoryOf(load.array), this.#starts.get(load)!];
+      const ahead = w.op('add', this.#done, int(bytes / ELEMENT_BYTES[load.array.element]));
+      const inNextRow = w.op('add', ahead, w.op('sub', this.#toNextGang(starts), trips));
+      const column = w.select(w.test('lt', ahead, trips), ahead, inNextRow);
       for (let lane = this.#trip; lane < width; lane += side)
-        w.append({ op: 'prefetch', ...place, args: [this.#index(load, lane)] });
+        w.append({ op: 'prefetch', memory, offset: 0, args: [w.op('add', starts[lane]!, column)] });
     }
   }
 
@@ -75,6 +79,15 @@ export class Squares {
     return registers.flatMap((register) =>
       times(w.lanes, (lane) => w.pure('i32', { op: 'lane', lane, args: [register] })),
     );
+  }
+
+  /** How much later the next gang's rows probably start. It is 0 for rows that are not evenly spaced. */
+  #toNextGang(starts: readonly Operand[]): Operand {
+    const { w, width } = this.#lanes;
+    const spacing = w.op('sub', starts[1]!, starts[0]!);
+    const distance = w.op('mul', spacing, int(width));
+    const isEven = w.test('eq', w.op('add', starts[0]!, distance), w.op('add', starts.at(-1)!, spacing));
+    return w.select(isEven, distance, int(0));
   }
 
   #index(access: Load | Store, lane: number): Operand {

@@ -191,6 +191,11 @@ export class X64Selector extends Selector<Code> {
 
   /** Where a load or store starts, or `skip` bytes further on. */
   addressOf(access: Node, skip = 0): Address {
+    // As scalar code, so that accesses of every width share it.
+    return this.within(16, () => this.#addressOf(access, skip));
+  }
+
+  #addressOf(access: Node, skip: number): Address {
     const { op, args, scale, offset } = access;
     const index = args[1]!;
     const start = this.baseOf(access);
@@ -198,9 +203,11 @@ export class X64Selector extends Selector<Code> {
     const place = displacement + scale * (index.constant ?? Infinity);
     if (Math.abs(place) < MAX_DISPLACEMENT) return { base: start.base, displacement: place };
     const isMasked = args.length > (op === 'store' ? 3 : 2);
-    if (offset <= 0 && !isMasked && op !== 'misalignment' && !this.#isNatural(index))
+    if (offset <= 0 && !isMasked && (op === 'load' || op === 'store') && !this.#isNatural(index))
       this.#natural.set(index, this.block);
-    const [row, column] = (Math.abs(displacement) < MAX_DISPLACEMENT && this.#asRowAndColumn(index)) || [];
+    // It does no harm if a prefetch misses its place.
+    const maySplit = (op === 'prefetch' || this.#isNatural(index)) && Math.abs(displacement) < MAX_DISPLACEMENT;
+    const [row, column] = (maySplit && this.#asRowAndColumn(index)) || [];
     if (row) {
       const base = this.op('lea 64', { base: start.base, index: row, scale, displacement: 0 });
       return { base, index: this.#widened(column!), scale, displacement };
@@ -228,11 +235,11 @@ export class X64Selector extends Selector<Code> {
   }
 
   /**
-   * A sum as what is fixed in this loop, in 64 bits, and the one term that is not. If neither the sum nor one of those is
-   * negative, it has not wrapped.
+   * A sum that is not negative as what is fixed in this loop, in 64 bits, and the one term that is not. If one of those is
+   * not negative either, it has not wrapped.
    */
   #asRowAndColumn(index: Node): readonly [row: Value, column: Node] | undefined {
-    if (index.op !== 'add' || !this.isNear(index) || !this.#isNatural(index)) return undefined;
+    if (index.op !== 'add' || !this.isNear(index)) return undefined;
     const [row, column] = index.args as [Node, Node];
     if (row.block && row.bounds[0] >= 0 && !this.isNear(row)) return [this.valueFor(row), column];
     const terms = index.args.flatMap((arg) => (arg.op === 'add' && this.isNear(arg) ? arg.args : arg));
