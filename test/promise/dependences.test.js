@@ -42,6 +42,16 @@ test.each([
   expect(markedText(error)).toMatch(/^a\[/);
 });
 
+testLoop(
+  'a cursor that never moves is no conflict',
+  (words, list) => {
+    for (const i of parallel(words.length)) {
+      for (let left = +(words[i] === 2 ** 53) & 127; left > 0; left -= 1 + (left > 99)) list.push(words[i]);
+    }
+  },
+  () => [new Int32Array(67), []],
+);
+
 const runsInOrder = (fn, args) => reasonsForOrder(fn, args).length > 0;
 
 test('affine indices are decided exactly, at launch', () => {

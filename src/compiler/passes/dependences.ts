@@ -104,7 +104,7 @@ function checkParallel(c: Compilation, cfg: Cfg, loop: Loop, conflicts: Conflict
     // Behind a `throw`, the ranges of the iterations that get past it may hide what the text says.
     const isSure = (): boolean =>
       conflict.every(({ block }) => isUnconditional(cfg, ranges, block, loop)) &&
-      (conflicts.movesWithLoop(store) || !followsCounter(cfg, loop, store));
+      (conflicts.movesWithLoop(store) || !followsVariable(cfg, loop, store));
     const refusal =
       decided && !isUpdate && !mark.isInferred && isSure() && showConflict(c, conflicts, conflict, accesses);
     if (refusal && !(conflicts.movesWithLoop(store) && allowsSerialParts(c, mark))) throw refusal;
@@ -175,9 +175,9 @@ function showConflict(
   );
 }
 
-function followsCounter(cfg: Cfg, loop: Loop, { args }: Store): boolean {
-  const counter = asCounted(loop)?.counter;
-  return !!counter && new DataFlow(cfg, loop).reach([counter], () => true).has(args[0]!);
+/** Whether the index is computed from the loop's counter, or from a cursor. */
+function followsVariable(cfg: Cfg, loop: Loop, { args }: Store): boolean {
+  return new DataFlow(cfg, loop).reach(loop.header.phis, () => true).has(args[0]!);
 }
 
 /** Whether nothing but the tests of inner loops stands between an iteration of `loop` and `block`. */
