@@ -254,6 +254,31 @@ test('a short loop with a sum and a heavy body still takes the threads', () => {
   expect(heavy.explain(16, 5_000_000).threads).toBe(2);
 });
 
+testLoop(
+  'a fold of 32 bits keeps a start of -0 until its first step',
+  (starts, words, out) => {
+    for (const i of parallel(starts.length)) {
+      let [sum, parity, product] = [-starts[i], -starts[i], -starts[i]];
+      for (let k = 0; k < (i % 3) * 50; k++) sum = (sum + words[k]) >>> 0;
+      for (let k = 0; k < 100; k++) if (words[k] % 97 === i) parity ^= words[k];
+      for (const k of parallel((i % 2) * 50)) product = Math.imul(product, words[k] | 1);
+      out[3 * i] = sum;
+      out[3 * i + 1] = parity;
+      out[3 * i + 2] = product;
+    }
+  },
+  () => [new Int16Array(120), Int32Array.from({ length: 100 }, (_, k) => k * k), new Float64Array(360)],
+  { on: ['auto', 'wasm'] },
+);
+
+test.each([-0, -2.5, Number.NaN, 2 ** 60])('a sum of 32 bits may start from %s', (start) => {
+  const total = (words, sum, least) => {
+    for (const i of parallel(words.length)) if (words[i] >= least) sum = (sum + words[i]) | 0;
+    return sum;
+  };
+  for (const least of [0, 1000]) expectPlainAnswer(total, () => [Int32Array.of(1, 2, 300), start, least]);
+});
+
 test('a sum with a remainder is told what to write instead', () => {
   const checksum = kernel((values, modulus) => {
     let sum = 0;

@@ -54,7 +54,7 @@ export function reduction(g, prefix = 'r') {
     update: (g, scope) => update(g, scope, name),
   });
   const anything = g.numbers === 'any';
-  const words = ['0', '-1', '12345', ...(g.wide ? ['4294967299'] : [])];
+  const words = ['0', '-1', '12345', ...(g.wide ? ['4294967299'] : []), ...(anything ? ['-0', '2.5'] : [])];
   const extreme = (fn, operand) => (g, scope) => `${name} = Math.${fn}(${name}, ${operand(g, scope)});`;
   const factor = (g, scope) => `(${condition(g, scope)} ? -1 : ${scope.index} === 40 ? ${g.pick([2, 0])} : 1)`;
   const operator = g.pick(['&', '|', '^']);
@@ -72,7 +72,7 @@ export function reduction(g, prefix = 'r') {
     ],
     [g.hasReals && 3, one('real', anything ? ['0', '-0', '0.5'] : ['0.5'], compound(['+', '-'], smallReal))],
     [g.wide && 1, one('integer', ['1', '3'], compound(['*'], factor))],
-    [3, one('integer', anything ? [...words, '2.5'] : words, compound([operator], whole))],
+    [3, one('integer', words, compound([operator], whole))],
     [1.5, one('integer', words, (g, scope) => `${name} = (${name} + (${integer(g, scope)} | 0)) | 0;`)],
     [g.wide && 1, one('integer', words, (g, scope) => `${name} = (${name} + (${integer(g, scope)} >>> 0)) >>> 0;`)],
     [1, one('integer', ['1', '77'], (g, scope) => `${name} = Math.imul(${name}, ${integer(g, scope)} | 1);`)],

@@ -71,7 +71,8 @@ function isCounter(graph: DependenceGraph, { nodes }: Component, ranges: Ranges)
         return false;
       for (const arg of inside) chain.add(arg);
     }
-    return ranges.at(phi).whole;
+    // A total that is cut to 32 bits is whole from its first step on, whatever it starts from.
+    return ranges.at(phi).whole || [...chain].some((link) => link.op === 'toint32' && members.has(link));
   };
   return variables.length > 0 && variables.every(counts);
 }

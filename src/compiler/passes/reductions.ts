@@ -149,10 +149,12 @@ function separate(c: Compilation, cfg: Cfg, loop: Loop, carried: Variable[], ran
   const { fn } = c;
   const mark = loop.header.mark!;
   const isRoot = mark === c.root;
-  const unconverted = ({ phi, reduction }: Carried): boolean =>
-    reduction.kind === 'fold' &&
-    !!reduction.wrap &&
-    !ranges.fits(ranges.at(initialValue(phi, loop), loop.preheader), reduction.wrap === 'signed' ? INT32 : UINT32);
+  // Such a start lasts until the first assignment, which may never come.
+  const unconverted = ({ phi, reduction }: Carried): boolean => {
+    if (reduction.kind !== 'fold' || !reduction.wrap) return false;
+    const start = ranges.at(initialValue(phi, loop), loop.preheader);
+    return start.negativeZero || !ranges.fits(start, reduction.wrap === 'signed' ? INT32 : UINT32);
+  };
   const skipper = carried.find(({ skips }) => skips);
   if (skipper) {
     c.remarks.push({
