@@ -81,7 +81,7 @@ export class Squares {
     );
   }
 
-  /** How much later the next gang's rows probably start. It is 0 for rows that are not evenly spaced. */
+  /** How much later the next gang's rows probably start. It is 0 unless the first two rows' spacing leads to the last. */
   #toNextGang(starts: readonly Operand[]): Operand {
     const { w, width } = this.#lanes;
     const spacing = w.op('sub', starts[1]!, starts[0]!);

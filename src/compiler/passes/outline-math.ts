@@ -12,7 +12,7 @@ type Lower = (callee: Compilation) => Stages;
  */
 const MAX_INLINED_USES = 6;
 const MAX_INLINED_SIZE = 1500;
-/** More than any gang has. */
+/** No gang has more. */
 const MAX_LANES = 128;
 
 /**

@@ -5,7 +5,7 @@ import { withTuning } from '#dist/entries/tuning';
 import { optimisationsIn } from '../../../tools/fuzz/optimisations.js';
 import { cpuTargets } from '../../../tools/fuzz/search.js';
 
-/** Two of the widest gangs, and a rest. */
+/** Two gangs of 64 lanes or one of 128, and a rest. */
 export const N = 2 * 64 + 11;
 export const TARGETS = [...new Set([cpuTargets()[0], 'wasm'])];
 

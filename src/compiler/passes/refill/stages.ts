@@ -11,7 +11,7 @@ import type { UnevenLoop } from './uneven-loops.ts';
 /** A strip in stages ends by waiting for its slowest iteration, so it is as long as this much memory allows. */
 const STRIP_BYTES = 2 ** 17;
 const MAX_STRIP_LENGTH = 2 ** 13;
-/** Of those that run as written. Like all strips, they are multiples of every gang and of a sum's accumulators. */
+/** Of those that run as written. Like all strips, they are multiples of a sum's accumulators. */
 const FIRST_STRIP_LENGTH = 64;
 const PLAIN_STRIP_LENGTH = 512;
 /** The work of one gang in the inner loop, in additions, beside which the buffers cost little. */
