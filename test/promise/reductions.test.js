@@ -279,6 +279,30 @@ test.each([-0, -2.5, Number.NaN, 2 ** 60])('a sum of 32 bits may start from %s',
   for (const least of [0, 1000]) expectPlainAnswer(total, () => [Int32Array.of(1, 2, 300), start, least]);
 });
 
+testLoop(
+  'a fold that comes before the test of its loop keeps its start and its last step',
+  (limits, out) => {
+    for (const i of parallel(limits.length)) {
+      const limit = limits[i];
+      let [sum, parity, k, j] = [i, 1, 0, 0];
+      for (;;) {
+        sum += k * 3;
+        if (!(k < limit)) break;
+        k++;
+      }
+      for (;;) {
+        parity ^= j;
+        if (!(j < limit)) break;
+        j++;
+      }
+      out[2 * i] = sum;
+      out[2 * i + 1] = parity;
+    }
+  },
+  () => [Int32Array.of(0, 1, 64, 150, 7), new Float64Array(10)],
+  { on: ['auto', 'wasm'] },
+);
+
 test('a sum with a remainder is told what to write instead', () => {
   const checksum = kernel((values, modulus) => {
     let sum = 0;

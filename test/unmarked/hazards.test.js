@@ -98,6 +98,7 @@ describe('a copy', () => {
       'const f = []; for (let i = 0; i < 3; i++) f.push(() => i); return f.map((g) => g())',
       'let s = 0; for (let i = -0; i < 3; i++) s = Math.min(s, 1 / i); return s',
       'const a = new Float64Array(40); for (let i = -0; i < 40; i++) a[i] = 1 / i; return a',
+      'let x = 1, k = 0; do x ^= k * 5; while (++k < 150); return [x, k]',
       'let i = 0.5; const a = new Float64Array(40); for (; i < 39.7; i++) a[i | 0] = i; return [i, a]',
       'let s = 0; for (var i = 0; i < 5; i++) { var kept; s += kept | 0; kept = i } return [s, kept]',
       'var kept = 7, s = 0; for (var i = 0; i < 5; i++) { if (i > 9) { var kept = 1 } s += kept } return [s, kept]',

@@ -52,6 +52,7 @@ function statement(g, scope) {
     [nests && 1.2, () => switchStatement(g, scope)],
     [nests && 0.5, () => labelledBlock(g, scope)],
     [loops && 6, () => loop(g, scope)],
+    [loops && 1, () => foldBeforeTest(g, scope)],
     [loops && hasMatrix && scope.loops === 0 && 10, () => rowFold(g, scope)],
     [loops && (scope.grid || (hasMatrix && scope.mayNest)) && 4, () => rowLoop(g, scope, false)],
     [loops && scope.grid && scope.loops === 0 && 4, () => recurrence(g, scope)],
@@ -331,6 +332,20 @@ function loop(g, scope) {
   // A counter that outlives its loop tells when each lane left.
   if (form.startsWith('let')) scope.variables.push({ name: j, kind: 'integer' });
   return `const ${limit} = ${bound};\n${form}`;
+}
+
+/** A counting loop whose last trip stops halfway, after it has added to a fold. */
+function foldBeforeTest(g, scope) {
+  const [x, j] = [g.fresh('x'), g.fresh('j')];
+  const [start, term, limit] = [integer(g, scope, 1), g.pick([j, 5, `(${j} & 6)`]), g.pick(['k', 'm', 1, 40])];
+  const step = g.pick([`${x} ^= ${term}`, `${x} = (${x} + ${term}) | 0`, `${x} = Math.max(${x}, ${term})`]);
+  const form = g.pick([
+    `for (;;) ${braces([`${step};`, `if (!(${j} < ${limit})) break;`, `${j}++;`])}`,
+    `while (((${step}), ${j} < ${limit})) ${j}++;`,
+    `do ${step}; while (++${j} < ${limit});`,
+  ]);
+  scope.variables.push({ name: x, kind: 'integer' }, { name: j, kind: 'integer' });
+  return `let ${x} = ${start}, ${j} = 0;\n${form}`;
 }
 
 /**

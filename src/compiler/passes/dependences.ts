@@ -7,8 +7,8 @@ import type { Ranges } from '../analysis/ranges.ts';
 import { findTrueRecurrence } from '../analysis/recurrences.ts';
 import { areAllUpdates, modifies } from '../analysis/updates.ts';
 import { allowsSerialParts, type Compilation } from '../compilation.ts';
-import { instrsIn } from '../ir/edit.ts';
-import { type Block, type Combine, isPure, type Load, type Store } from '../ir/ir.ts';
+import { instrsIn, usesIn } from '../ir/edit.ts';
+import { type Block, type Combine, type Instr, isPure, type Load, type Phi, type Store, type Value } from '../ir/ir.ts';
 import { ShownConflict } from '../refusal.ts';
 import { addressExpr } from './aliases.ts';
 import { findUpdates, type UpdateSite, useUpdates } from './array-reductions.ts';
@@ -198,7 +198,19 @@ function neverRuns(loop: Loop, ranges: Ranges): boolean {
 function couldTakeLanes(c: Compilation, loop: Loop, ranges: Ranges): boolean {
   const counted = asCounted(loop);
   if (!counted || c.checkRaces || !loop.header.instrs.every(isPure)) return false;
-  return ranges.at(counted.counter).whole;
+  return ranges.at(counted.counter).whole && !endsWithPartOfTrip(c, loop, counted.counter);
+}
+
+/**
+ * Whether code behind the loop reads what its header computes from a carried variable, as in
+ * `for (;;) { s += k; if (k >= n) break; k++ }`. Only the phis get their true values when the parts of a loop are joined.
+ */
+function endsWithPartOfTrip({ fn }: Compilation, { header, blocks }: Loop, counter: Phi): boolean {
+  const carried = new Set<Value | Instr>(header.phis.filter((phi) => phi !== counter));
+  const computed = header.instrs.filter((instr) => instr.args.some((arg) => carried.has(arg)) && carried.add(instr));
+  if (computed.length === 0) return false;
+  const later = usesIn(fn.blocks.filter((block) => !blocks.has(block)));
+  return computed.some((instr) => later.has(instr as Value));
 }
 
 /** Whether an ordinary loop may work on parts of the variable side by side. */
