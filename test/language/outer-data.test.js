@@ -169,3 +169,21 @@ testLoop(
   () => [integers(1, 0, 9, 100, Uint8Array), blank(800)],
   { threads: 2, grain: 1 },
 );
+
+testLoop(
+  'true and false stay apart in an array that holds other things too',
+  (answers, forms, out) => {
+    const code = (value) => (value === true ? 1 : value === false ? 2 : 3);
+    for (const i of parallel(answers.length)) {
+      let latest = false;
+      for (let k = 0; k < i % 3; k++) latest = answers[i - k];
+      const orNumber = i % 5 ? answers[i] : 7;
+      const orFlag = i % 7 ? forms[i].agrees : i > 20;
+      out[i] = 100 * code(latest) + 10 * code(orNumber) + code(orFlag);
+    }
+  },
+  () => {
+    const answers = Array.from({ length: 67 }, (_, k) => [true, false, null, 1.5][k % 4]);
+    return [answers, answers.map((agrees) => ({ agrees })), new Int32Array(67)];
+  },
+);

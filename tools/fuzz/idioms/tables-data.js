@@ -57,5 +57,6 @@ export function buildTables({ count, longest, rowType, isRagged, sharing, lone, 
     words: list(() => text(below(longest + 1))),
     linked: linked.slice(5),
     lastLink: linked.at(-1),
+    mixed: list(() => [true, false, null, 3, undefined, 'a'][below(3 + (seed % 4))]),
   };
 }

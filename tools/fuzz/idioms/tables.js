@@ -126,7 +126,17 @@ function followLinks(g, scope) {
       [1, () => `for (let ${node} = ${start()}; ${node}; ${node} = ${x} & 1 ? ${node}.up : ${node}.side) ${visit};`],
       [1, () => `${x} = ${start()}.up?.value ?? -1;`],
     ]);
-    return `let ${x} = 0;\n${work}${g.chance(0.3) ? `\nlinked[${scope.index}].hits = ${x};` : ''}`;
+    return `let ${x} = 0;\n${work}${g.chance(0.3) && !scope.innerIndex ? `\nlinked[${scope.index}].hits = ${x};` : ''}`;
+  });
+}
+
+/** An element that may be a boolean, a number, a string or nothing, where it meets another value. */
+function readMixed(g, scope) {
+  const value = g.fresh('value');
+  return bind(g, scope, (x) => {
+    const [element, other] = [`mixed[${place(g, scope)}]`, g.pick([condition(g, scope), 7, 'null'])];
+    const met = g.pick([`${condition(g, scope)} ? ${element} : ${other}`, `${element} ?? (${other})`]);
+    return `const ${value} = ${met};\nlet ${x} = ${value} === true ? 1 : ${value} === false ? 2 : ${value} ? 3 : 4;`;
   });
 }
 
@@ -135,6 +145,7 @@ function statement(g, scope) {
     [6, () => readRows(g, scope)],
     [4, () => storeInRows(g, scope)],
     [2, () => readTexts(g, scope)],
+    [1, () => readMixed(g, scope)],
     // What a plain object holds is a real under the fast precisions.
     [g.numbers === 'any' && 2, () => followLinks(g, scope)],
   ]);
@@ -154,7 +165,7 @@ function moreArguments(g, n, m, earlier) {
     isWide: g.chance(0.3),
     seed: g.below(1000),
   };
-  const names = ['rowsA', 'rowsB', 'holders', 'lone', 'longText', 'words', 'linked', 'lastLink'];
+  const names = ['rowsA', 'rowsB', 'holders', 'lone', 'longText', 'words', 'linked', 'lastLink', 'mixed'];
   return names.map((name) => ({
     name,
     tables,

@@ -203,16 +203,19 @@ function mixedElement(t: Translator, table: Path, index: Value): Val {
   if (isSparse && (table.sample as unknown[]).every(isMarkable)) return integerOrUndefined(t, table, index);
   const tags = derive(t, table, ['kindTags', ...kinds]);
   holds(t, tags, 'includes', -1);
+  const kindTag = t.b.op('toint32', loadNumber(t, tags, index));
+  // A union has one option for all booleans.
+  const flag =
+    kinds.includes(true) && kinds.includes(false) && boolean(t.b.op('eq', kindTag, t.b.i32(kinds.indexOf(true))));
   const options = kinds.map((kind, tag) => {
+    if (flag && typeof kind === 'boolean') return flag;
     if (kind === NUMBER) return number(loadNumber(t, derive(t, table, ['numbersOrZero']), index));
     if (kind === BIGINT) return bigIntInTable(t, table, index);
     if (kind !== ARRAY && !isObject(kind)) return valueAt(t, t.env.inputs.fixed(kind, table.name));
     const members = derive(t, [table, tags], ['ofKind', tag]);
     return tableElement(t, members, loadNumber(t, derive(t, tags, ['placesInKind']), index));
   });
-  return options.length === 1
-    ? options[0]!
-    : { kind: 'union', tag: t.b.op('toint32', loadNumber(t, tags, index)), options };
+  return options.length === 1 ? options[0]! : { kind: 'union', tag: kindTag, options };
 }
 
 /** A look-up table with gaps takes one load, since a number can stand for them. */

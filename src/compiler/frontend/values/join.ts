@@ -228,6 +228,7 @@ export class Join {
         const leader = option.kind === 'object' && !crowded(option) && fresh.find((other) => alike(other, option));
         const key = leader || classOf(option);
         const group = groups.get(key) ?? values.map(() => undefined);
+        if (group[k] && !isSame(group[k], option)) throw new Error('A union has two options of one class');
         group[k] = option;
         groups.set(key, group);
       }

@@ -107,7 +107,7 @@ export interface Row {
   readonly isText?: boolean | undefined;
 }
 
-/** `options[tag]`. No option is itself a union. */
+/** `options[tag]`. No option is itself a union, and two of one class (join.ts) are the same. */
 export interface Union {
   readonly kind: 'union';
   readonly tag: Value;
