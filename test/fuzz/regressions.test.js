@@ -283,13 +283,15 @@ test("a load that stays on one side of a merged branch does not take the other s
   expect(outcome(compiled, makeArguments())).toEqual(outcome(mix, makeArguments()));
 });
 
-test('a wrapped sum that starts from a fraction is refused, since its order would show', () => {
+test('a wrapped sum that starts from a fraction cuts it off at the first step', () => {
   const wrapped = kernel((a, start) => {
     let sum = start;
     for (const i of parallel(a.length)) sum = (sum + a[i]) | 0;
     return sum;
   });
-  expect(() => wrapped(ramp(Int32Array), 0.5)).toThrow("'sum' carries a value");
+  // The first term is -5, and -4.5 becomes -4. Any other order would lose the 1.
+  const terms = ramp(Int32Array);
+  expect(wrapped(terms, 0.5)).toBe(terms.reduce((a, b) => a + b) + 1);
 });
 
 test('a real that rounds up to the length under fast32 is still checked', () => {
