@@ -81,6 +81,31 @@ describe.concurrent('during an endless native loop', () => {
     expect(code).toBe(7);
   });
 
+  test('process.exit() waits for a thread that is loading code, and lets no other start to', async () => {
+    const closing = url('../../dist/runtime/pool/closing.js');
+    const inWorker = `
+      import { workerData as data } from 'node:worker_threads';
+      import { unlessEnding } from ${closing};
+      import { PoolWord } from ${url('../../dist/runtime/pool/layout.js')};
+      unlessEnding(data.words, () => {
+        Atomics.store(data.flags, 0, 1);
+        while (Atomics.load(data.words, PoolWord.ending) === 0);
+        unlessEnding(data.words, () => Atomics.store(data.flags, 1, 1));
+        Atomics.store(data.flags, 2, 1);
+      });`;
+    const lines = await outputOf(`${BEGUN}
+      import { Worker } from 'node:worker_threads';
+      import { closeBeforeEnd } from ${closing};
+      const [words, flags] = [64, 3].map((length) => new Int32Array(new SharedArrayBuffer(4 * length)));
+      closeBeforeEnd(words);
+      process.on('exit', () => console.log(flags.join()));
+      const url = new URL(${JSON.stringify(`data:text/javascript,${encodeURIComponent(inWorker)}`)});
+      new Worker(url, { execArgv: [], workerData: { words, flags } });
+      await begun({ flags }, 1);
+      process.exit();`);
+    expect(lines).toEqual(['1,0,1']);
+  });
+
   test.each([
     ['that polls, on one thread', `'meet', { units: 1, parameter: Infinity, threads: 1 }`, 1],
     ['of short units, on one thread', `'crawl', { units: 2 ** 50, estimate: 1, threads: 1 }`, 1],

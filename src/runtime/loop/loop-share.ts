@@ -1,6 +1,6 @@
 import { LoopStatus } from '../../base/launch-abi.ts';
 import { nowNanos } from '../../platform/index.ts';
-import { isClosed } from '../pool/closing.ts';
+import { isClosed, unlessEnding } from '../pool/closing.ts';
 import { Outcome, RecordWord, type WorkRecord } from '../pool/records.ts';
 import type { PoolThread } from '../pool/thread.ts';
 import { tracing } from '../trace/hooks.ts';
@@ -104,15 +104,17 @@ export class LoopShare implements Claimant, PollListener {
 export function runLoopShare(thread: PoolThread, record: WorkRecord): Outcome {
   const { words, leases } = thread;
   const buffer = leases.find<SharedArrayBuffer>(words[record + RecordWord.subject]!)?.value;
-  let share: LoopShare;
+  let share: LoopShare | undefined;
   try {
-    const code = codeOf(leases, words, record);
-    if (!buffer || !code) return Outcome.declined;
-    share = new LoopShare(thread, PoolLaunch.over(buffer), words[record + ShareRecordWord.share]!, code);
+    share = unlessEnding(words, () => {
+      const code = codeOf(leases, words, record);
+      const index = words[record + ShareRecordWord.share]!;
+      return buffer && code && new LoopShare(thread, PoolLaunch.over(buffer), index, code);
+    });
   } catch {
     // The caller has the code loaded, and can finish without this thread.
-    return Outcome.declined;
   }
+  if (!share) return Outcome.declined;
   share.run();
   return Outcome.done;
 }

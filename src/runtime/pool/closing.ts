@@ -5,6 +5,9 @@
  * So the owner first closes the pool: workers lend no more memory, and those who have borrowed some leave its loop.
  * A helper takes its record and then reads `closed`; the owner sets `closed` and then reads the records. An owner that
  * can be terminated gets no chance to do this, so its pool is closed from the start.
+ *
+ * koffi aborts the process if a thread is stopped while it loads the addon or declares a function. So a helper counts
+ * itself in `loading` and then reads `ending`; the owner sets `ending` and then waits for that count to be 0.
  */
 import { beforeThreadEnds, blockWhile } from '../../platform/index.ts';
 import { PoolWord } from './layout.ts';
@@ -21,15 +24,30 @@ export function isClosed(words: Int32Array): boolean {
   return Atomics.load(words, PoolWord.closed) === 1;
 }
 
+/** Runs `load` where the end of the process cannot interrupt it, or not at all. */
+export function unlessEnding<T>(words: Int32Array, load: () => T): T | undefined {
+  Atomics.add(words, PoolWord.loading, 1);
+  try {
+    return Atomics.load(words, PoolWord.ending) === 0 ? load() : undefined;
+  } finally {
+    Atomics.sub(words, PoolWord.loading, 1);
+  }
+}
+
 function close(words: Int32Array): void {
   Atomics.store(words, PoolWord.closed, 1);
+  Atomics.store(words, PoolWord.ending, 1);
   const deadline = performance.now() + PATIENCE_MILLIS;
+  const waitWhile = (word: number, holds: () => boolean): void => {
+    while (holds() && performance.now() < deadline) blockWhile(words, word, words[word]!, 1);
+  };
+  waitWhile(PoolWord.loading, () => Atomics.load(words, PoolWord.loading) > 0);
   for (let slot = 1; slot < words[PoolWord.slotsInUse]!; slot++) {
     for (const record of recordsOf(slot)) {
       const word = record + RecordWord.state;
       const isShareTaken = (): boolean =>
         Atomics.load(words, word) > QUEUED && words[record + RecordWord.kind] === RecordKind.loopShare;
-      while (isShareTaken() && performance.now() < deadline) blockWhile(words, word, words[word]!, 1);
+      waitWhile(word, isShareTaken);
     }
   }
 }

@@ -34,6 +34,10 @@ export const PoolWord = {
   recording: 4,
   /** 1 once workers may not lend their memory; see closing.ts. */
   closed: 5,
+  /** 1 once the host is about to stop the workers. */
+  ending: 6,
+  /** How many threads are loading a loop's code. */
+  loading: 7,
   nextLease: LINE,
   /** A bit for each slot whose thread sleeps and would steal. */
   hungry: 2 * LINE,
