@@ -8,7 +8,7 @@ import { findTrueRecurrence } from '../analysis/recurrences.ts';
 import { areAllUpdates, modifies } from '../analysis/updates.ts';
 import { allowsSerialParts, type Compilation } from '../compilation.ts';
 import { instrsIn, usesIn } from '../ir/edit.ts';
-import { type Block, type Combine, type Instr, isPure, type Load, type Phi, type Store, type Value } from '../ir/ir.ts';
+import { type Block, type Combine, isPure, type Load, type Phi, type Store } from '../ir/ir.ts';
 import { ShownConflict } from '../refusal.ts';
 import { addressExpr } from './aliases.ts';
 import { findUpdates, type UpdateSite, useUpdates } from './array-reductions.ts';
@@ -37,7 +37,7 @@ export function checkDependences(c: Compilation, cfg: Cfg, ranges: Ranges): void
   for (const loop of cfg.loops) {
     const conflicts = (): Conflicts => new Conflicts(loop, forms, c.env.assumptions, (array) => addressExpr(c, array));
     if (loop.header.mark) updates.push(...checkParallel(c, cfg, loop, conflicts(), ranges));
-    else if (couldTakeLanes(c, loop, ranges)) checkOrdinary(c, cfg, loop, conflicts(), ranges);
+    else if (couldTakeLanes(c, cfg, loop, ranges)) checkOrdinary(c, cfg, loop, conflicts(), ranges);
   }
   useUpdates(c.fn, updates);
 }
@@ -195,22 +195,23 @@ function neverRuns(loop: Loop, ranges: Ranges): boolean {
 }
 
 /** A loop that counts in whole numbers. */
-function couldTakeLanes(c: Compilation, loop: Loop, ranges: Ranges): boolean {
+function couldTakeLanes(c: Compilation, cfg: Cfg, loop: Loop, ranges: Ranges): boolean {
   const counted = asCounted(loop);
   if (!counted || c.checkRaces || !loop.header.instrs.every(isPure)) return false;
-  return ranges.at(counted.counter).whole && !endsWithPartOfTrip(c, loop, counted.counter);
+  return ranges.at(counted.counter).whole && !endsWithPartOfTrip(cfg, loop, counted.counter);
 }
 
 /**
  * Whether code behind the loop reads what its header computes from a carried variable, as in
  * `for (;;) { s += k; if (k >= n) break; k++ }`. Only the phis get their true values when the parts of a loop are joined.
  */
-function endsWithPartOfTrip({ fn }: Compilation, { header, blocks }: Loop, counter: Phi): boolean {
-  const carried = new Set<Value | Instr>(header.phis.filter((phi) => phi !== counter));
-  const computed = header.instrs.filter((instr) => instr.args.some((arg) => carried.has(arg)) && carried.add(instr));
-  if (computed.length === 0) return false;
-  const later = usesIn(fn.blocks.filter((block) => !blocks.has(block)));
-  return computed.some((instr) => later.has(instr as Value));
+function endsWithPartOfTrip(cfg: Cfg, loop: Loop, counter: Phi): boolean {
+  const { header, blocks } = loop;
+  if (header.instrs.length === 1) return false;
+  const carried = header.phis.filter((phi) => phi !== counter);
+  const computed = new DataFlow(cfg, loop).reach(carried, ({ block }) => block === header);
+  const later = usesIn(cfg.fn.blocks.filter((block) => !blocks.has(block)));
+  return [...computed].some((value) => value.op !== 'phi' && later.has(value));
 }
 
 /** Whether an ordinary loop may work on parts of the variable side by side. */
