@@ -83,20 +83,23 @@ describe.concurrent('during an endless native loop', () => {
 
   test('process.exit() waits for a thread that is loading code, and lets no other start to', async () => {
     const closing = url('../../dist/runtime/pool/closing.js');
+    const layout = url('../../dist/runtime/pool/layout.js');
     const inWorker = `
       import { workerData as data } from 'node:worker_threads';
       import { unlessEnding } from ${closing};
-      import { PoolWord } from ${url('../../dist/runtime/pool/layout.js')};
-      unlessEnding(data.words, () => {
+      import { PoolWord } from ${layout};
+      unlessEnding(data.words, 1, () => {
         Atomics.store(data.flags, 0, 1);
         while (Atomics.load(data.words, PoolWord.ending) === 0);
-        unlessEnding(data.words, () => Atomics.store(data.flags, 1, 1));
+        unlessEnding(data.words, 1, () => Atomics.store(data.flags, 1, 1));
         Atomics.store(data.flags, 2, 1);
       });`;
     const lines = await outputOf(`${BEGUN}
       import { Worker } from 'node:worker_threads';
       import { closeBeforeEnd } from ${closing};
-      const [words, flags] = [64, 3].map((length) => new Int32Array(new SharedArrayBuffer(4 * length)));
+      import { PoolWord, slotBase } from ${layout};
+      const [words, flags] = [slotBase(2), 3].map((length) => new Int32Array(new SharedArrayBuffer(4 * length)));
+      words[PoolWord.slotsInUse] = 2;
       closeBeforeEnd(words);
       process.on('exit', () => console.log(flags.join()));
       const url = new URL(${JSON.stringify(`data:text/javascript,${encodeURIComponent(inWorker)}`)});

@@ -106,7 +106,7 @@ export function runLoopShare(thread: PoolThread, record: WorkRecord): Outcome {
   const buffer = leases.find<SharedArrayBuffer>(words[record + RecordWord.subject]!)?.value;
   let share: LoopShare | undefined;
   try {
-    share = unlessEnding(words, () => {
+    share = unlessEnding(words, thread.slot, () => {
       const code = codeOf(leases, words, record);
       const index = words[record + ShareRecordWord.share]!;
       return buffer && code && new LoopShare(thread, PoolLaunch.over(buffer), index, code);

@@ -6,11 +6,11 @@
  * A helper takes its record and then reads `closed`; the owner sets `closed` and then reads the records. An owner that
  * can be terminated gets no chance to do this, so its pool is closed from the start.
  *
- * koffi aborts the process if a thread is stopped while it loads the addon or declares a function. So a helper counts
- * itself in `loading` and then reads `ending`; the owner sets `ending` and then waits for that count to be 0.
+ * koffi aborts the process if a thread is stopped while it loads the addon or declares a function. So a helper raises
+ * its `loading` and then reads `ending`; the owner sets `ending` and then waits for each `loading` to be 0.
  */
 import { beforeThreadEnds, blockWhile } from '../../platform/index.ts';
-import { PoolWord } from './layout.ts';
+import { PoolWord, SlotWord, slotBase } from './layout.ts';
 import { QUEUED, RecordKind, RecordWord, recordsOf } from './records.ts';
 
 /** A helper leaves within milliseconds, unless it has died. */
@@ -25,12 +25,13 @@ export function isClosed(words: Int32Array): boolean {
 }
 
 /** Runs `load` where the end of the process cannot interrupt it, or not at all. */
-export function unlessEnding<T>(words: Int32Array, load: () => T): T | undefined {
-  Atomics.add(words, PoolWord.loading, 1);
+export function unlessEnding<T>(words: Int32Array, slot: number, load: () => T): T | undefined {
+  const loading = slotBase(slot) + SlotWord.loading;
+  Atomics.add(words, loading, 1);
   try {
     return Atomics.load(words, PoolWord.ending) === 0 ? load() : undefined;
   } finally {
-    Atomics.sub(words, PoolWord.loading, 1);
+    Atomics.sub(words, loading, 1);
   }
 }
 
@@ -41,8 +42,9 @@ function close(words: Int32Array): void {
   const waitWhile = (word: number, holds: () => boolean): void => {
     while (holds() && performance.now() < deadline) blockWhile(words, word, words[word]!, 1);
   };
-  waitWhile(PoolWord.loading, () => Atomics.load(words, PoolWord.loading) > 0);
   for (let slot = 1; slot < words[PoolWord.slotsInUse]!; slot++) {
+    const loading = slotBase(slot) + SlotWord.loading;
+    waitWhile(loading, () => Atomics.load(words, loading) > 0);
     for (const record of recordsOf(slot)) {
       const word = record + RecordWord.state;
       const isShareTaken = (): boolean =>

@@ -36,8 +36,6 @@ export const PoolWord = {
   closed: 5,
   /** 1 once the host is about to stop the workers. */
   ending: 6,
-  /** How many threads are loading a loop's code. */
-  loading: 7,
   nextLease: LINE,
   /** A bit for each slot whose thread sleeps and would steal. */
   hungry: 2 * LINE,
@@ -60,6 +58,8 @@ export const SlotWord = {
   settled: 3 * LINE + 1,
   /** Whether the worker may be terminated; see exposure.ts. */
   exposure: 3 * LINE + 2,
+  /** Above 0 while the thread loads a loop's code; see closing.ts. */
+  loading: 3 * LINE + 3,
   entries: 4 * LINE,
   records: 4 * LINE + DEQUE_CAPACITY,
   scopes: 4 * LINE + DEQUE_CAPACITY + RECORDS_PER_SLOT * RECORD_WORDS,
